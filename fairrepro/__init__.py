@@ -1,0 +1,1 @@
+"""Read, check and reuse five papers on bias in computer vision."""

@@ -1,0 +1,1 @@
+"""One module a data set: its source, terms, checks and reader."""

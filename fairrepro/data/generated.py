@@ -1,0 +1,39 @@
+"""Generated stand-ins in the real data sets' layouts, for `smoke` scale and the tests."""
+
+from itertools import cycle, islice, product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from PIL import Image
+
+from fairrepro.data import fairface
+from fairrepro.data.labelled import LabelledImages
+from fairrepro.files import atomic_write
+from fairrepro.locations import cache_dir
+from fairrepro.tables import write_table
+
+
+def write_fairface(folder: Path, split: fairface.Split, count: int = 126) -> None:
+    """Write noise tinted by its made-up race label, so that there is something to learn."""
+    rows = list(islice(cycle(product(*fairface.LABELS.values())), count))
+    table = pd.DataFrame(rows, columns=list(fairface.LABELS))
+    table.insert(0, "file", [f"{split}/{number + 1}.png" for number in range(count)])
+    races = fairface.LABELS["race"]
+    tints = dict(zip(races, product([48, 208], repeat=3), strict=False))
+    random = np.random.default_rng(list(fairface.SIZES).index(split))
+    for file, race in zip(table["file"], table["race"], strict=True):
+        pixels = random.normal(tints[race], 40, (32, 32, 3)).clip(0, 255).astype(np.uint8)
+        with atomic_write(folder / file) as scratch:
+            Image.fromarray(pixels).save(scratch, "PNG")
+    write_table(table, fairface.label_file(folder, split))
+
+
+def fairface_images(split: fairface.Split, first: int | None = None) -> LabelledImages:
+    """Coloured noise with made-up FairFace labels."""
+    folder = cache_dir() / "generated" / "fairface"
+    if not fairface.label_file(folder, split).exists():
+        write_fairface(folder, split)
+    images = fairface.images(split, first, folder)
+    images.name = images.name.replace("FairFace", "generated noise for")
+    return images

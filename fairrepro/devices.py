@@ -1,0 +1,40 @@
+"""Choosing and describing the hardware."""
+
+import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+from joblib import cpu_count
+
+from fairrepro.errors import InputError
+
+
+def choose_device(wanted: str) -> str:
+    """Resolve `auto` to CUDA, Apple's MPS or the CPU. A device that isn't there is an error."""
+    gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+    present = [*gpus, *(["mps"] if torch.backends.mps.is_available() else []), "cpu"]
+    device = {"auto": present[0], "cuda": "cuda:0"}.get(wanted, wanted)
+    if device not in present:
+        raise InputError(f"There is no device {wanted!r} here. Choose from: {', '.join(present)}.")
+    return device
+
+
+def describe_hardware(device: str) -> str:
+    """The kind of machine, with nothing that identifies it."""
+    vectors = torch.backends.cpu.get_cpu_capability()
+    host = f"{platform.system()} {platform.machine()} ({vectors}), {cpu_count()} cores"
+    if device.startswith("cuda"):
+        return f"{torch.cuda.get_device_name(device)} on {host}"
+    return f"{device.upper()}, {host}"
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Train on one thread, as sums split over threads round differently on each machine."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)

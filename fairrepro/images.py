@@ -1,0 +1,52 @@
+"""The one image reader: upright RGB from any colour mode, or an error that names the file."""
+
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from fairrepro.errors import InputError
+
+MAX_PIXELS = 64_000_000
+SUFFIXES = {".bmp", ".gif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
+
+
+def read_image(path: Path, *, background: str | None = "white") -> Image.Image:
+    """Decode an image as a viewer shows it.
+
+    EXIF rotation is applied, and 16-bit grey is scaled to 8 bits. Transparent pixels are laid over
+    `background`; None drops the alpha channel instead.
+    """
+    try:
+        with Image.open(path) as opened:
+            if opened.width * opened.height > MAX_PIXELS:
+                raise ValueError(
+                    f"{opened.width} x {opened.height} is over the limit of {MAX_PIXELS:,} pixels"
+                )
+            return _to_rgb(ImageOps.exif_transpose(opened), background)
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        raise InputError(f"Can't read the image {path}: {error}") from None
+
+
+def _to_rgb(image: Image.Image, background: str | None) -> Image.Image:
+    if image.mode.startswith("I") or image.mode == "F":
+        # Pillow's own conversion clips these modes at 255 without scaling.
+        full_scale = 1 if image.mode == "F" else 65_535
+        levels = np.asarray(image) / full_scale
+        if not 0 <= levels.min() <= levels.max() <= 1:
+            raise ValueError(f"its values lie outside 0 to {full_scale}; save it with 8 or 16 bits")
+        image = Image.fromarray(np.round(levels * 255).astype(np.uint8))
+    if background and image.has_transparency_data:
+        canvas = Image.new("RGBA", image.size, background)
+        image = Image.alpha_composite(canvas, image.convert("RGBA"))
+    return image.convert("RGB")
+
+
+def list_images(folder: Path) -> list[Path]:
+    """Every image under a folder, sorted, without hidden files and `__MACOSX` copies."""
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.suffix.lower() in SUFFIXES
+        and not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
+    )

@@ -1,0 +1,79 @@
+"""Estimates with 95% intervals."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+#: The chance of missing the truth on each side.
+TAIL = 0.025
+
+
+class Estimate(NamedTuple):
+    """A value and the ends of its interval."""
+
+    value: float
+    low: float
+    high: float
+
+    def percent(self, *, signed: bool = False) -> str:
+        """Format a fraction as `95.0 [94.6, 95.4]`."""
+        value, low, high = (format_percent(end, signed=signed) for end in self)
+        return f"{value} [{low}, {high}]" if np.isfinite(self.low) else value
+
+
+def format_percent(fraction: float, *, signed: bool = False) -> str:
+    """Format a fraction in percent or points, to one decimal."""
+    return f"{100 * fraction:{'+' if signed else ''}.1f}".replace("-", "\N{MINUS SIGN}")
+
+
+def proportion_bounds(hits: ArrayLike, total: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    """Jeffreys intervals: what the bootstrap in `metrics` gives for one group, in closed form."""
+    hits, misses = np.asarray(hits), np.subtract(total, hits)
+    low, high = (special.betaincinv(hits + 0.5, misses + 0.5, q) for q in (TAIL, 1 - TAIL))
+    return np.where(hits == 0, 0.0, low), np.where(misses == 0, 1.0, high)
+
+
+def proportion(hits: int, total: int) -> Estimate:
+    """A share of images, with its interval over images."""
+    low, high = proportion_bounds(hits, total)
+    return Estimate(hits / total, float(low), float(high))
+
+
+def over_seeds(values: ArrayLike) -> Estimate:
+    """The mean of one value a seed, with Student's t-interval. One seed bounds nothing.
+
+    To compare two methods, pass their differences seed by seed.
+    """
+    values = np.asarray(values, dtype=float)
+    mean, count = float(values.mean()), len(values)
+    if count < 2:
+        return Estimate(mean, -np.inf, np.inf)
+    margin = float(special.stdtrit(count - 1, 1 - TAIL) * values.std(ddof=1) / np.sqrt(count))
+    return Estimate(mean, mean - margin, mean + margin)
+
+
+def from_draws(draws: np.ndarray) -> Estimate:
+    """A percentile interval. `draws[0]` is the observed value and the rest are its resamples."""
+    low, high = np.quantile(draws[1:], [TAIL, 1 - TAIL])
+    return Estimate(float(draws[0]), float(min(low, draws[0])), float(max(high, draws[0])))
+
+
+def largest(draws: np.ndarray) -> Estimate:
+    """The largest of several quantities, from draws of shape (1 + resamples, quantities).
+
+    The largest of near ties is too high on average, so a plain percentile interval would miss the
+    truth. The lower end therefore shares its tail among all that could be the largest.
+    """
+    value = draws[0].max()
+    lows, highs = np.quantile(draws[1:], [TAIL, 1 - TAIL], axis=0)
+    contenders = np.count_nonzero(highs >= lows.max())
+    low = np.quantile(draws[1:], TAIL / contenders, axis=0).max()
+    return Estimate(float(value), float(min(low, value)), float(max(highs.max(), value)))
+
+
+def smallest(draws: np.ndarray) -> Estimate:
+    """The smallest of several quantities: see `largest`."""
+    value, low, high = largest(-draws)
+    return Estimate(-value + 0.0, -high + 0.0, -low + 0.0)

@@ -1,0 +1,112 @@
+"""Sentences, tables and source code as notebook output. Whatever a reader typed stays text."""
+
+import inspect
+from collections.abc import Callable, Iterable, Sequence
+from html import escape
+from typing import Any
+
+import pandas as pd
+from IPython.display import Markdown, display
+
+from fairrepro.intervals import Estimate, format_percent
+
+# The two `ignore` classes keep MathJax from reading a label as a formula.
+_CLASSES = "fairrepro tex2jax_ignore mathjax_ignore"
+
+
+class Html(str):
+    """Markup that is already safe. Any other text is escaped."""
+
+    def _repr_html_(self) -> str:
+        return f'<div class="{_CLASSES}">{self}</div>'
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text("<HTML>")
+
+
+def markup(content: object) -> str:
+    return content if isinstance(content, Html) else escape(str(content))
+
+
+def paragraph(*sentences: str, kind: str = "reading") -> Html:
+    return Html(f'<p class="{kind}">{" ".join(map(markup, filter(None, sentences)))}</p>')
+
+
+def say(*sentences: str) -> None:
+    """Show generated prose, as one paragraph."""
+    display(paragraph(*sentences))
+
+
+def series(items: Iterable[object]) -> str:
+    """`a, b and c`."""
+    *rest, last = map(str, items)
+    return f"{', '.join(rest)} and {last}" if rest else last
+
+
+def percent(value: float | Estimate) -> str:
+    """`95.0%`, or `95.0% [94.6, 95.4]`."""
+    if isinstance(value, Estimate):
+        number, space, interval = value.percent().partition(" ")
+        return f"{number}%{space}{interval}"
+    return f"{format_percent(value)}%"
+
+
+def points(value: float | Estimate, *, signed: bool = True) -> str:
+    """A difference of two shares: `+6.7 points`, or `+6.7 points [5.9, 7.5]`."""
+    if isinstance(value, Estimate):
+        number, space, interval = value.percent(signed=signed).partition(" ")
+        return f"{number} points{space}{interval}"
+    return f"{format_percent(value, signed=signed)} points"
+
+
+def table(frame: pd.DataFrame, caption: str = "") -> Html:
+    """A table without its index. Floats and estimates are fractions, and are shown in percent."""
+    head = "".join(f'<th scope="col">{markup(name)}</th>' for name in frame.columns)
+    rows = "".join(f"<tr>{''.join(map(_cell, row))}</tr>" for row in frame.itertuples(index=False))
+    title = f"<caption>{markup(caption)}</caption>" if caption else ""
+    content = f"{title}<thead><tr>{head}</tr></thead><tbody>{rows}</tbody>"
+    return Html(f'<div class="scrolls"><table>{content}</table></div>')
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, Estimate):
+        number, _, interval = value.percent().partition(" ")
+        return f'<td class="number">{number} <small>{interval}</small></td>'
+    if value is None or (isinstance(value, float) and pd.isna(value)):
+        return "<td></td>"
+    if isinstance(value, float):
+        return f'<td class="number">{format_percent(value)}</td>'
+    if isinstance(value, int) and not isinstance(value, bool):
+        return f'<td class="number">{value:,}</td>'
+    return f"<td>{markup(value)}</td>"
+
+
+def show_table(rows: pd.DataFrame | Sequence[dict[str, Any]], caption: str = "") -> None:
+    display(table(pd.DataFrame(rows), caption))
+
+
+def folded(summary: str, content: Html) -> Html:
+    """Content that opens on a click."""
+    return Html(f"<details><summary>{markup(summary)}</summary>{content}</details>")
+
+
+def show_source(*functions: Callable[..., Any]) -> None:
+    """Show the package's own code, so that the page can't drift from what ran."""
+    source = "\n\n".join(map(inspect.getsource, functions))
+    display(Markdown(f"```python\n{source}```"))
+
+
+def flatten(rows: Sequence[dict[str, Any]]) -> pd.DataFrame:
+    """Split each estimate into `name`, `name_low` and `name_high`, for a CSV file or a plot."""
+    return pd.DataFrame(
+        {
+            f"{name}{suffix}": part
+            for name, value in row.items()
+            for suffix, part in (
+                zip(("", "_low", "_high"), value, strict=True)
+                if isinstance(value, Estimate)
+                else [("", value)]
+            )
+        }
+        for row in rows
+    )

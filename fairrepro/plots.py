@@ -1,0 +1,128 @@
+"""The figure theme, and the two kinds of plot that every chapter draws."""
+
+import io
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from IPython.display import Image, display
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+#: Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
+BLUE, ORANGE, GREEN, RED, PURPLE, SKY = (
+    "#0072B2",
+    "#E69F00",
+    "#009E73",
+    "#D55E00",
+    "#CC79A7",
+    "#56B4E9",
+)
+PALETTE = [BLUE, ORANGE, GREEN, RED, PURPLE, SKY]
+GREY, BLACK = "#8A8A8A", "#222222"
+#: How a published figure is marked beside ours.
+PAPER_MARK: dict[str, Any] = {
+    "marker": "|",
+    "color": BLACK,
+    "s": 90,
+    "linewidths": 1.3,
+    "zorder": 4,
+}
+
+_WIDTH_INCHES = 8
+_THEME = {
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlelocation": "left",
+    "axes.titleweight": "bold",
+    "grid.color": "#E8E8E8",
+    "legend.frameon": False,
+    # A dollar sign in a reader's label is a dollar sign.
+    "text.parse_math": False,
+}
+
+
+def figure(columns: int = 1, *, height: float = 3.4, **options: Any) -> tuple[Figure, Any]:
+    """A page-wide figure in the book's theme, with its axes side by side."""
+    sns.set_theme("paper", "whitegrid", PALETTE, font="DejaVu Sans", font_scale=1.05, rc=_THEME)
+    canvas = Figure((_WIDTH_INCHES, min(height, 30)), layout="constrained")
+    return canvas, canvas.subplots(1, columns, squeeze=False, **options)[0]
+
+
+def legend_above(canvas: Figure, columns: int = 6) -> None:
+    """One legend for all the axes, clear of the data."""
+    entries: dict[str, Any] = {}
+    for axes in canvas.axes:
+        handles, labels = axes.get_legend_handles_labels()
+        entries |= dict(zip(labels, handles, strict=True))
+        if legend := axes.get_legend():
+            legend.remove()
+    canvas.legend(list(entries.values()), list(entries), loc="outside upper center", ncols=columns)
+
+
+def picture(canvas: Figure, alt: str) -> Image:
+    """The figure as a sharp PNG with a description for screen readers."""
+    buffer = io.BytesIO()
+    canvas.savefig(buffer, format="png", dpi=170)
+    return Image(buffer.getvalue(), alt=alt, width=760)
+
+
+def show(canvas: Figure, alt: str) -> None:
+    display(picture(canvas, alt))
+
+
+def as_percent(axis: Any) -> None:
+    axis.set_major_formatter(PercentFormatter(1, symbol=""))
+
+
+def interval_dots(
+    axes: Axes,
+    tables: Mapping[str, pd.DataFrame],
+    colours: Mapping[str, str],
+    *,
+    value: str = "accuracy",
+    paper: Mapping[str, pd.Series] | None = None,
+) -> None:
+    """A row for each `group`, and in it a dot with its `low` to `high` line for each table."""
+    groups = pd.Index(pd.unique(pd.concat([table["group"] for table in tables.values()])))
+    offsets = (np.arange(len(tables)) - (len(tables) - 1) / 2) * min(0.24, 0.75 / len(tables))
+    for (name, table), offset in zip(tables.items(), offsets, strict=True):
+        rows = groups.get_indexer(table["group"]) + offset
+        axes.hlines(rows, table["low"], table["high"], color=colours[name], linewidth=1.6)
+        axes.scatter(table[value], rows, s=26, color=colours[name], label=name, zorder=3)
+    for name, figures in (paper or {}).items():
+        rows = groups.get_indexer(figures.index) + offsets[list(tables).index(name)]
+        axes.scatter(figures, rows, label="published", **PAPER_MARK)
+    axes.set_yticks(range(len(groups)), [str(group).replace("_", " ") for group in groups])
+    axes.set_ylim(len(groups) - 0.5, -0.5)
+    axes.set_yticks(np.arange(len(groups) - 1) + 0.5, minor=True)
+    axes.grid(False, axis="y")
+    axes.grid(True, axis="y", which="minor")
+    as_percent(axes.xaxis)
+
+
+def heat_map(axes: Axes, shares: pd.DataFrame, *, colours: str = "Blues", **options: Any) -> None:
+    """Fractions as shaded cells, each printed in percent while there is room."""
+    readable = shares.rename(index=_spaced, columns=_spaced) * 100
+    annotate = max(shares.shape) <= 15
+    sns.heatmap(
+        readable,
+        ax=axes,
+        cmap=colours,
+        annot=annotate,
+        fmt=".0f",
+        cbar=not annotate,
+        linewidths=1 if annotate else 0,
+        **options,
+    )
+    axes.grid(False)
+    axes.tick_params(axis="y", rotation=0)
+    for label in axes.get_xticklabels():
+        label.set(rotation=35, ha="right", rotation_mode="anchor")
+
+
+def _spaced(label: object) -> str:
+    return str(label).replace("_", " ")

@@ -1,0 +1,125 @@
+"""The parts that every chapter shows: its opening, settings, verdicts and provenance."""
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+from IPython.display import display
+
+from fairrepro import page
+from fairrepro.intervals import Estimate
+from fairrepro.page import Html
+from fairrepro.settings import Settings
+
+if TYPE_CHECKING:
+    from fairrepro.claims import Scoreboard
+    from fairrepro.runs import Run
+
+
+class Opening:
+    """Holds the top of the page for findings that are computed at the bottom."""
+
+    def __init__(self) -> None:
+        waiting = page.paragraph("The findings appear here once the whole notebook has run.")
+        self._slots = [display(part, display_id=True) for part in (waiting, Html(), Html())]
+
+    def fill(self, summary: Html, figure: Any, verdicts: Html) -> None:
+        for slot, content in zip(self._slots, (summary, figure, verdicts), strict=True):
+            slot.update(content)
+
+
+def settings_table(settings: Settings) -> Html:
+    """The values in force. Paths are cut to their last part, as the page may be published."""
+    rows = [
+        (name, value.name if isinstance(value, Path) else str(value))
+        for name, value in settings
+        if value is not None and name not in settings.OPERATIONAL
+    ]
+    return page.table(pd.DataFrame(rows, columns=["Parameter", "Value"]), "The settings in force")
+
+
+def verdict_table(scoreboard: "Scoreboard") -> Html:
+    """Each claim with the paper's figure, ours and the verdict, and the rules folded below."""
+    if scoreboard.withheld:
+        return page.paragraph(scoreboard.withheld, kind="notice")
+    claims = scoreboard.table()
+    rows = [
+        {
+            "Claim": Html(
+                f"{page.markup(row.statement)}<br>"
+                f"<small>{page.markup(row.reason or row.quantity)}</small>"
+            ),
+            "Paper": row.paper,
+            "Ours": None if row.verdict == "not run" else Estimate(row.ours, row.low, row.high),
+            "Verdict": Html(
+                f'<span class="verdict {row.verdict.replace(" ", "-")}">{row.verdict}</span>'
+                f"<br><small>{row.evidence}</small>"
+            ),
+        }
+        for row in claims.itertuples()
+    ]
+    counts = page.series(
+        f"{count} {verdict}" for verdict, count in Counter(claims["verdict"]).most_common()
+    )
+    caption = (
+        f"Of {len(claims)} claims: {counts}. Figures are percent or points, with 95% intervals."
+    )
+    rules = claims[["statement", "rule", "source"]].set_axis(
+        ["Claim", "Reproduced if", "The paper's figure is from"], axis=1
+    )
+    return Html(
+        page.table(pd.DataFrame(rows), caption)
+        + page.folded("The rule and the source behind each verdict", page.table(rules))
+    )
+
+
+def origin_note(run: "Run") -> Html:
+    """Whether the numbers were replayed, on which data, and where and when they were measured."""
+    records = [record for _, record in run.history]
+    origins = Counter(origin for origin, _ in run.history)
+    phrases = {
+        "replayed": "replayed from the published record",
+        "reused": "reused from an earlier run with the same inputs",
+        "computed": "computed in this run",
+    }
+    days = sorted({record.provenance["finished"][:10] for record in records})
+    when = f"on {days[0]}" if len(days) == 1 else f"from {days[0]} to {days[-1]}"
+    where = page.series(sorted({record.provenance["hardware"] for record in records}))
+    name, identity = next(iter(records[0].inputs.items()))
+    return page.paragraph(
+        f"Scale: {run.settings.scale}. Of {len(records)} units of measurement,",
+        page.series(f"{count} were {phrases[origin]}" for origin, count in origins.items()) + ".",
+        f"They were measured {when} ({where}), on the copy of {name} with digest",
+        f"{identity['digest'][:12]}.",
+        "Every statistic, figure and verdict was computed afresh from them.",
+        kind="notice",
+    )
+
+
+def provenance(run: "Run") -> Html:
+    """The inputs and the software behind the page, and a line for each unit."""
+    records = [record for _, record in run.history]
+    inputs = {name: identity for record in records for name, identity in record.inputs.items()}
+    digests = pd.DataFrame(
+        {"Input": name, "SHA-256": (identity.get("weights") or identity["digest"])[:16]}
+        for name, identity in inputs.items()
+    )
+    units = pd.DataFrame(
+        {
+            "Unit": record.label,
+            "Origin": origin,
+            "Commit": record.provenance["commit"],
+            "Seconds": round(record.provenance["seconds"]),
+        }
+        for origin, record in run.history
+    )
+    versions = sorted(
+        {f"{n} {v}" for record in records for n, v in record.provenance["versions"].items()}
+    )
+    caption = "Times leave out work that an earlier unit or run had cached."
+    return Html(
+        page.paragraph(f"Measured with {page.series(versions)}.")
+        + page.table(digests)
+        + page.folded("Every unit", page.table(units, caption))
+    )

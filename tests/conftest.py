@@ -1,0 +1,84 @@
+import os
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+
+from fairrepro.data import fairface, generated
+from fairrepro.locations import chapters
+
+REAL_DATA = os.environ.get("FAIRREPRO_DATA")
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path, monkeypatch):
+    """Every test starts with an empty cache and no standard data set."""
+    monkeypatch.setenv("FAIRREPRO_CACHE", str(tmp_path / "cache"))
+    monkeypatch.delenv("FAIRREPRO_DATA", raising=False)
+    return tmp_path / "cache"
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if not REAL_DATA:
+        pytest.skip("FAIRREPRO_DATA is not set")
+    return Path(REAL_DATA)
+
+
+@pytest.fixture
+def faces(tmp_path):
+    """A folder of generated images in FairFace's layout."""
+    for split in fairface.SIZES:
+        generated.write_fairface(tmp_path / "faces", split)
+    return tmp_path / "faces"
+
+
+@pytest.fixture(scope="session")
+def command():
+    """Run the `fairrepro` command in a folder, with a cache there."""
+
+    def run(folder, *arguments):
+        environment = os.environ | {"FAIRREPRO_CACHE": str(folder / "cache")}
+        environment["FAIRREPRO_DATA"] = str(folder / "no-data")
+        return subprocess.run(
+            [Path(sys.executable).with_name("fairrepro"), *map(str, arguments)],
+            cwd=folder,
+            env=environment,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def published_runs(tmp_path_factory, command):
+    """Every chapter replayed, with no data set and an empty cache."""
+    folder = tmp_path_factory.mktemp("published")
+    finished = command(folder, "run", *chapters())
+    assert finished.returncode == 0, finished.stderr
+    assert not (folder / "cache").exists()
+    return folder / "runs"
+
+
+@pytest.fixture
+def server(monkeypatch):
+    """Serves `server.files` on loopback."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            content = httpd.files.get(self.path)
+            self.send_response(404 if content is None else 200)
+            self.end_headers()
+            self.wfile.write(content or b"")
+
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as httpd:
+        httpd.files, httpd.url = {}, f"http://127.0.0.1:{httpd.server_port}"
+        threading.Thread(target=httpd.serve_forever, args=[0.01], daemon=True).start()
+        yield httpd
+        httpd.shutdown()

@@ -1,0 +1,144 @@
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from fairlearn.metrics import MetricFrame, equalized_odds_difference
+from sklearn.metrics import accuracy_score
+
+from fairrepro import metrics
+from fairrepro.errors import InputError
+
+
+def outcomes(random, rates, size):
+    group = np.repeat(np.arange(len(rates)), size)
+    truth = random.integers(2, size=len(group))
+    return (
+        truth,
+        np.where(random.random(len(group)) < np.take(rates, group), truth, 1 - truth),
+        group,
+    )
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_metrics_equal_fairlearns(seed):
+    random = np.random.default_rng(seed)
+    truth, guess, group = outcomes(random, [0.6, 0.9, 0.8], [50, 200, 90])
+    both = pd.DataFrame({"a": group, "b": random.choice(["x", "y"], len(group))})
+    for sensitive in (group, both):
+        frame = MetricFrame(
+            metrics=accuracy_score, y_true=truth, y_pred=guess, sensitive_features=sensitive
+        )
+        assert metrics.accuracy(truth, guess).value == pytest.approx(frame.overall)
+        table = metrics.group_table(truth, guess, sensitive)
+        assert table["accuracy"].tolist() == pytest.approx(frame.by_group.tolist())
+        assert metrics.worst_group(truth, guess, sensitive).value == pytest.approx(
+            frame.group_min()
+        )
+        expected_gap = frame.by_group.mean() - frame.group_min()
+        assert metrics.gap(truth, guess, sensitive).value == pytest.approx(expected_gap)
+    expected = equalized_odds_difference(truth, guess, sensitive_features=both["b"], agg="mean")
+    assert metrics.equalized_odds(truth, guess, both["b"]) == pytest.approx(expected)
+
+
+def test_intervals_are_close_to_fairlearns_bootstrap():
+    truth, guess, group = outcomes(np.random.default_rng(0), [0.6, 0.85], 600)
+    frame = MetricFrame(
+        metrics=accuracy_score,
+        y_true=truth,
+        y_pred=guess,
+        sensitive_features=group,
+        n_boot=200,
+        ci_quantiles=[0.025, 0.975],
+        random_state=0,
+    )
+    assert metrics.worst_group(truth, guess, group)[1:] == pytest.approx(
+        frame.group_min_ci(), abs=0.01
+    )
+    assert metrics.group_difference(truth, guess, group, 1, 0)[1:] == pytest.approx(
+        frame.difference_ci(), abs=0.012
+    )
+
+
+@pytest.mark.parametrize(
+    ("rates", "size"),
+    [([0.3, 0.7, 0.8, 0.75], 300), ([0.8] * 5, 200), ([0.97, 0.99, 0.9], 25)],
+    ids=["one group far behind", "all groups tied", "small and nearly perfect"],
+)
+def test_intervals_cover_the_truth(rates, size, monkeypatch):
+    monkeypatch.setattr(metrics, "RESAMPLES", 1000)
+    random, rates, trials = np.random.default_rng(1), np.array(rates), 300
+    # The second classifier mends a fifth of the first one's errors.
+    mended = rates + (1 - rates) / 5
+    truths = np.array(
+        [
+            rates.mean(),
+            rates.min(),
+            rates.mean() - rates.min(),
+            rates[0] - rates[1],
+            (mended - rates).mean(),
+            (mended.mean() - mended.min()) - (rates.mean() - rates.min()),
+        ]
+    )
+    covered = np.zeros(len(truths))
+    for _ in range(trials):
+        truth, guess, group = outcomes(random, rates, size)
+        better = np.where(random.random(len(truth)) < 0.2, truth, guess)
+        _, low, high = np.transpose(
+            [
+                metrics.accuracy(truth, guess),
+                metrics.worst_group(truth, guess, group),
+                metrics.gap(truth, guess, group),
+                metrics.group_difference(truth, guess, group, 0, 1),
+                metrics.accuracy_change(truth, guess, better),
+                metrics.gap_change(truth, guess, better, group),
+            ]
+        )
+        covered += (low - 1e-12 <= truths) & (truths <= high + 1e-12)
+    # Three standard errors of the simulation below 95%.
+    assert (covered / trials).min() > 0.95 - 3 * np.sqrt(0.95 * 0.05 / trials)
+
+
+def test_a_paired_interval_has_the_textbook_width():
+    before = np.repeat([1, 1, 0, 0], [7000, 200, 500, 2300])
+    after = np.repeat([1, 0, 1, 0], [7000, 200, 500, 2300])
+    margin = 1.96 * np.std(after - before) / 100
+    change = metrics.accuracy_change(np.ones(10_000, int), before, after)
+    assert change == pytest.approx((0.03, 0.03 - margin, 0.03 + margin), abs=4e-4)
+
+
+def test_group_changes_are_per_group():
+    table = metrics.group_changes([1] * 4, [0, 0, 1, 1], [1, 0, 0, 0], list("aabb"))
+    assert table[["group", "before", "after", "change"]].to_numpy().tolist() == [
+        ["a", 0, 0.5, 0.5],
+        ["b", 1, 0, -1],
+    ]
+
+
+def test_equalized_odds_averages_over_classes_and_pairs_of_groups():
+    truth, group = torch.tensor([0, 0, 0, 1, 1, 1]), torch.tensor([0, 1, 2, 0, 1, 2])
+    # Class 0 is recalled 1, 1, 0: pairs differ by 0, 1, 1. Class 1 is always recalled.
+    assert metrics.equalized_odds(truth, torch.tensor([0, 0, 1, 1, 1, 1]), group) == pytest.approx(
+        2 / 6
+    )
+
+
+def test_columns_are_matched_by_position_not_by_index():
+    truth = pd.Series(["a", "b"], index=[1, 0])
+    assert metrics.accuracy(truth, pd.Series(["a", "b"])).value == 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (([0, 0, 1], [0, 0, 1], ["x", "y", "x"]), "class 1 and group y"),
+        (([0, 1], [0, 1], ["x", "x"]), "two groups"),
+        (([0, 1], [0], ["x", "y"]), "y_pred has 1 values"),
+        (([0, 1], [0, 1], ["x", None]), "sensitive has no value at position 1"),
+        (([0, 1], ["0", "1"], ["x", "y"]), "text"),
+        (([0, 1], [0.2, 0.9], ["x", "y"]), "scores"),
+        (([], [], []), "one value an image"),
+    ],
+)
+def test_bad_input_is_named(arguments, message):
+    with pytest.raises(InputError, match=message):
+        metrics.equalized_odds(*arguments)
