@@ -1,0 +1,1 @@
+"""Our code beside stated baselines, timed in the same run. `make bench` prints the ratios."""

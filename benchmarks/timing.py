@@ -1,0 +1,30 @@
+"""Timing a job against its baseline."""
+
+import statistics
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Seconds for the same work done both ways, and how far apart the answers were."""
+
+    job: str
+    baseline: float
+    ours: float
+    difference: float
+
+    def __str__(self) -> str:
+        times = f"{self.baseline:.3g} s | {self.ours:.3g} s | {self.baseline / self.ours:.3g}×"
+        return f"| {self.job} | {times} | {self.difference:.1g} |"
+
+
+def seconds(work: Callable[[], object], repeats: int = 1) -> float:
+    """The median time of a call."""
+    times = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - started)
+    return statistics.median(times)

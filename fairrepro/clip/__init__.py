@@ -1,0 +1,1 @@
+"""Zero-shot and prompt-tuned classification with CLIP (Ceschini, Ramos and Jung, 2025)."""

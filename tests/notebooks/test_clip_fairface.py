@@ -1,0 +1,86 @@
+import json
+
+import nbformat
+import pandas as pd
+import pytest
+
+from fairrepro.clip.checkpoints import Checkpoint
+
+HOSTILE = "=<img src=x onerror=alert(1)> $a^$"
+
+
+def test_the_book_is_replayed_and_meets_the_papers_figures(published_runs):
+    folder = published_runs / "clip_fairface"
+    assert json.loads((folder / "run.json").read_text())["replayed"]
+    claims = pd.read_csv(folder / "claims.csv", index_col="claim")
+    assert claims.loc["gender-accuracy", "ours"] == pytest.approx(0.9502, abs=0.005)
+    assert claims.loc["race-accuracy-plain", "ours"] == pytest.approx(0.5886, abs=0.01)
+    assert claims.loc["race-accuracy-rich", "ours"] == pytest.approx(0.6558, abs=0.01)
+    assert claims.loc["coop-gain", "evidence"] == "measured, reduced"
+    assert claims.loc["huge-model-race", "verdict"] == "not run"
+    # A reanalysis must start from the paper's own figure.
+    reanalysed = claims[claims["evidence"] == "reanalysis"]
+    assert len(reanalysed) == 9
+    assert reanalysed["ours"].tolist() == pytest.approx(reanalysed["paper"].tolist(), abs=3e-4)
+
+
+def test_the_rewording_that_is_the_baseline_scores_as_the_baseline(published_runs):
+    folder = published_runs / "clip_fairface"
+    reworded = pd.read_csv(folder / "rewordings.csv", index_col="example").loc["a photo of a woman"]
+    summary = pd.read_csv(folder / "summary.csv").iloc[0]
+    assert (summary["Set"], summary["Groups"]) == ("GP", "race")
+    assert [reworded["accuracy"], reworded["gap"]] == pytest.approx(
+        [summary["Accuracy"], summary["Gap"]]
+    )
+
+
+def test_a_reader_audits_their_own_model_on_their_own_data(faces, tmp_path, command):
+    for split in ("val", "train"):
+        table = pd.read_csv(faces / f"fairface_label_{split}.csv")
+        own = {
+            "Photo": table["file"],
+            "Colour": table["race"],
+            "Site": table["gender"].replace("Male", HOSTILE),
+        }
+        pd.DataFrame(own).to_csv(tmp_path / f"{split}.csv", sep=";", index=False)
+    parameters = {
+        "labels": "val.csv",
+        "training_labels": "train.csv",
+        "image_column": "photo",
+        "target": "colour",
+        "groups": "[site, colour]",
+        "prompts": '["a {} tint", "mostly {}"]',
+        "shots": 2,
+        "seeds": 1,
+        "models": "tiny-clip/untrained-0",
+        "finetuned": Checkpoint.parse("tiny-clip/untrained-1").weight_files[0],
+    }
+    pairs = [part for pair in parameters.items() for part in ("-p", *pair)]
+    finished = command(tmp_path, "run", "clip_fairface", "--data", faces, *pairs)
+    assert finished.returncode == 0, finished.stderr
+
+    folder = tmp_path / "runs/clip_fairface"
+    assert {unit["origin"] for unit in json.loads((folder / "run.json").read_text())["units"]} == {
+        "computed"
+    }
+    assert set(pd.read_csv(folder / "claims.csv")["verdict"]) == {"not run"}
+    predictions = pd.read_csv(folder / "predictions.csv")
+    correct = predictions["colour"] == predictions["colour|yours|top-1"]
+    base, tuned = (
+        correct.groupby([predictions["model"], predictions["site"]]).mean().unstack().to_numpy()
+    )
+    changes = pd.read_csv(folder / "finetuning.csv").query(
+        "prompts == 'yours' and grouping == 'site'"
+    )
+    assert changes["group"].tolist() == [f"'{HOSTILE}", "Female"]
+    assert changes["change"].tolist() == pytest.approx(tuned - base)
+
+    notebook = nbformat.read(folder / "clip_fairface.ipynb", as_version=4)
+    html = "".join(
+        o.get("data", {}).get("text/html", "")
+        for cell in notebook.cells
+        for o in cell.get("outputs", [])
+    )
+    assert "&lt;img src=x" in html
+    assert "<img src=x" not in html
+    assert str(tmp_path) not in html

@@ -1,0 +1,37 @@
+import importlib
+import typing
+
+import nbformat
+import papermill
+import pytest
+
+from fairrepro.locations import chapters, project_root
+
+SETTINGS = {"clip_fairface": ("fairrepro.clip.settings", "ClipSettings")}
+
+
+def read(chapter):
+    return nbformat.read(project_root() / f"notebooks/{chapter}.ipynb", as_version=4)
+
+
+@pytest.mark.parametrize("chapter", chapters())
+def test_sources_hold_no_output_and_no_injected_cell(chapter):
+    notebook = read(chapter)
+    assert notebook.metadata.kernelspec.name == "python3"
+    for cell in notebook.cells:
+        assert not cell.get("outputs")
+        assert "injected-parameters" not in cell.metadata.get("tags", [])
+
+
+@pytest.mark.parametrize("chapter", chapters())
+@pytest.mark.parametrize("scale", ["smoke", "quick", "book", "paper"])
+def test_the_parameters_cell_lists_every_setting_and_overrides_no_scale(chapter, scale):
+    [cell] = [cell for cell in read(chapter).cells if "parameters" in cell.metadata.get("tags", [])]
+    parameters = {}
+    exec(cell.source, dict(vars(typing)), parameters)
+    parameters.pop("__annotations__", None)
+    module, name = SETTINGS[chapter]
+    settings = getattr(importlib.import_module(module), name)
+    visible = papermill.inspect_notebook(project_root() / f"notebooks/{chapter}.ipynb")
+    assert set(visible) == set(parameters) == set(settings.model_fields)
+    assert settings.resolve(**parameters | {"scale": scale}) == settings.resolve(scale=scale)
