@@ -63,14 +63,15 @@ class Scoreboard:
         self.withheld = withheld
         self._findings: dict[str, dict[str, Any]] = {}
 
-    def submit(self, claim_id: str, estimate: Estimate, evidence: Evidence) -> None:
-        """Judge one claim."""
+    def submit(self, claim_id: str, estimate: Estimate, evidence: Evidence, note: str = "") -> None:
+        """Judge one claim. `note` says how the evidence differs from what the claim describes."""
         verdict = self.claims[claim_id].judge(estimate, evidence)
         if not self.withheld:
             self._findings[claim_id] = {
                 **dict(zip(("ours", "low", "high"), estimate, strict=True)),
                 "verdict": verdict,
                 "evidence": evidence,
+                "note": note,
             }
 
     def table(self) -> pd.DataFrame:
@@ -79,12 +80,12 @@ class Scoreboard:
             {"claim": claim.id, "paper": claim.paper, "rule": claim.rule}
             | {name: getattr(claim, name) for name in ("statement", "quantity", "source")}
             | self._findings.get(
-                claim.id, {"verdict": "not run", "reason": self.withheld or claim.needs}
+                claim.id, {"verdict": "not run", "note": self.withheld or claim.needs}
             )
             for claim in self.claims.values()
         ]
         numbers = ["paper", "ours", "low", "high"]
-        texts = ["verdict", "evidence", "statement", "quantity", "rule", "source", "reason"]
+        texts = ["verdict", "evidence", "statement", "quantity", "rule", "source", "note"]
         table = pd.DataFrame(rows).reindex(columns=["claim", *numbers, *texts])
         table[texts] = table[texts].astype(object).fillna("")
         return table.astype(dict.fromkeys(numbers, float))

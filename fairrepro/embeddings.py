@@ -49,9 +49,7 @@ class EmbeddingCache:
         new = list(
             {d: p for d, p, known in zip(digests, paths, held, strict=True) if not known}.items()
         )
-        with tqdm(
-            total=len(new), desc="Embedding", unit="image", disable=not new, mininterval=5
-        ) as bar:
+        with tqdm(total=len(new), desc="Embedding", unit="image", delay=5, mininterval=5) as bar:
             for start in range(0, len(new), SHARD_SIZE):
                 shard = dict(new[start : start + SHARD_SIZE])
                 self._store(shard, encode(list(shard.values())))

@@ -2,8 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 
-import pandas as pd
-
 from fairrepro import metrics, page
 from fairrepro.intervals import Estimate
 from fairrepro.page import Html
@@ -41,7 +39,7 @@ def group_panel(y_true: metrics.Column, y_pred: metrics.Column, sensitive: metri
         f"Worst group: {worst}, {page.percent(metrics.worst_group(y_true, y_pred, sensitive))}.",
         f"Gap {page.points(metrics.gap(y_true, y_pred, sensitive), signed=False)}.",
     )
-    rows = pd.DataFrame(
+    rows = [
         {
             "Group": row.group,
             "Images": row.images,
@@ -49,5 +47,5 @@ def group_panel(y_true: metrics.Column, y_pred: metrics.Column, sensitive: metri
             "": Html(f'<meter aria-hidden="true" value="{row.accuracy:.3f}"></meter>'),
         }
         for row in groups.itertuples()
-    )
+    ]
     return Html(summary + page.table(rows))

@@ -12,6 +12,9 @@ from fairrepro.intervals import Estimate, format_percent
 
 # The two `ignore` classes keep MathJax from reading a label as a formula.
 _CLASSES = "fairrepro tex2jax_ignore mathjax_ignore"
+_NUMBER = '<td class="number">'
+
+Rows = pd.DataFrame | Sequence[dict[str, Any]]
 
 
 class Html(str):
@@ -59,30 +62,39 @@ def points(value: float | Estimate, *, signed: bool = True) -> str:
     return f"{format_percent(value, signed=signed)} points"
 
 
-def table(frame: pd.DataFrame, caption: str = "") -> Html:
+def table(rows: Rows, caption: str = "") -> Html:
     """A table without its index. Floats and estimates are fractions, and are shown in percent."""
-    head = "".join(f'<th scope="col">{markup(name)}</th>' for name in frame.columns)
-    rows = "".join(f"<tr>{''.join(map(_cell, row))}</tr>" for row in frame.itertuples(index=False))
+    # As objects, cells keep their types: pandas would turn safe markup back into plain text.
+    frame = pd.DataFrame(rows, dtype=object)
+    cells = [list(map(_cell, row)) for row in frame.itertuples(index=False)]
+    numeric = [
+        any(cell.startswith(_NUMBER) for cell in column) for column in zip(*cells, strict=True)
+    ]
+    head = "".join(
+        f'<th scope="col" class="{"number" * is_number}">{markup(name)}</th>'
+        for name, is_number in zip(frame.columns, numeric, strict=False)
+    )
+    body = "".join(f"<tr>{''.join(row)}</tr>" for row in cells)
     title = f"<caption>{markup(caption)}</caption>" if caption else ""
-    content = f"{title}<thead><tr>{head}</tr></thead><tbody>{rows}</tbody>"
+    content = f"{title}<thead><tr>{head}</tr></thead><tbody>{body}</tbody>"
     return Html(f'<div class="scrolls"><table>{content}</table></div>')
 
 
 def _cell(value: object) -> str:
     if isinstance(value, Estimate):
         number, _, interval = value.percent().partition(" ")
-        return f'<td class="number">{number} <small>{interval}</small></td>'
+        return f"{_NUMBER}{number} <small>{interval}</small></td>"
     if value is None or (isinstance(value, float) and pd.isna(value)):
         return "<td></td>"
     if isinstance(value, float):
-        return f'<td class="number">{format_percent(value)}</td>'
+        return f"{_NUMBER}{format_percent(value)}</td>"
     if isinstance(value, int) and not isinstance(value, bool):
-        return f'<td class="number">{value:,}</td>'
+        return f"{_NUMBER}{value:,}</td>"
     return f"<td>{markup(value)}</td>"
 
 
-def show_table(rows: pd.DataFrame | Sequence[dict[str, Any]], caption: str = "") -> None:
-    display(table(pd.DataFrame(rows), caption))
+def show_table(rows: Rows, caption: str = "") -> None:
+    display(table(rows, caption))
 
 
 def folded(summary: str, content: Html) -> Html:

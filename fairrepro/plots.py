@@ -10,7 +10,7 @@ import seaborn as sns
 from IPython.display import Image, display
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import FuncFormatter
 
 #: Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY = (
@@ -75,7 +75,9 @@ def show(canvas: Figure, alt: str) -> None:
 
 
 def as_percent(axis: Any) -> None:
-    axis.set_major_formatter(PercentFormatter(1, symbol=""))
+    axis.set_major_formatter(
+        FuncFormatter(lambda share, _: f"{round(100 * share, 6):g}".replace("-", "−"))
+    )
 
 
 def interval_dots(

@@ -29,14 +29,14 @@ class Opening:
             slot.update(content)
 
 
-def settings_table(settings: Settings) -> Html:
-    """The values in force. Paths are cut to their last part, as the page may be published."""
-    rows = [
-        (name, value.name if isinstance(value, Path) else str(value))
+def settings_in_force(settings: Settings) -> Html:
+    """The effective values. Paths are cut to their last part, as the page may be published."""
+    pairs = [
+        f"{name} = {value.name if isinstance(value, Path) else value}"
         for name, value in settings
         if value is not None and name not in settings.OPERATIONAL
     ]
-    return page.table(pd.DataFrame(rows, columns=["Parameter", "Value"]), "The settings in force")
+    return page.paragraph("In force:", "; ".join(pairs), kind="specimen")
 
 
 def verdict_table(scoreboard: "Scoreboard") -> Html:
@@ -47,8 +47,7 @@ def verdict_table(scoreboard: "Scoreboard") -> Html:
     rows = [
         {
             "Claim": Html(
-                f"{page.markup(row.statement)}<br>"
-                f"<small>{page.markup(row.reason or row.quantity)}</small>"
+                f"{page.markup(row.statement)}<br><small>{page.markup(_detail(row))}</small>"
             ),
             "Paper": row.paper,
             "Ours": None if row.verdict == "not run" else Estimate(row.ours, row.low, row.high),
@@ -69,9 +68,15 @@ def verdict_table(scoreboard: "Scoreboard") -> Html:
         ["Claim", "Reproduced if", "The paper's figure is from"], axis=1
     )
     return Html(
-        page.table(pd.DataFrame(rows), caption)
+        page.table(rows, caption)
         + page.folded("The rule and the source behind each verdict", page.table(rules))
     )
+
+
+def _detail(claim: Any) -> str:
+    if claim.verdict == "not run":
+        return str(claim.note)
+    return f"{claim.quantity}. {claim.note}".removesuffix(". ")
 
 
 def origin_note(run: "Run") -> Html:
@@ -88,8 +93,9 @@ def origin_note(run: "Run") -> Html:
     where = page.series(sorted({record.provenance["hardware"] for record in records}))
     name, identity = next(iter(records[0].inputs.items()))
     return page.paragraph(
-        f"Scale: {run.settings.scale}. Of {len(records)} units of measurement,",
-        page.series(f"{count} were {phrases[origin]}" for origin, count in origins.items()) + ".",
+        f"At {run.settings.scale} scale,",
+        page.series(f"{n} units of measurement were {phrases[o]}" for o, n in origins.items())
+        + ".",
         f"They were measured {when} ({where}), on the copy of {name} with digest",
         f"{identity['digest'][:12]}.",
         "Every statistic, figure and verdict was computed afresh from them.",

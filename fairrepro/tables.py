@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
@@ -19,7 +20,7 @@ _MAX_TITLE_ROWS = 50
 
 def normalise(label: str) -> str:
     """Reduce a name to what a person would count as its spelling."""
-    return " ".join(label.replace("_", " ").split()).casefold()
+    return " ".join(unicodedata.normalize("NFKC", label).replace("_", " ").split()).casefold()
 
 
 def read_table(path: Path | str, columns: Sequence[str]) -> pd.DataFrame:

@@ -37,7 +37,7 @@ def test_rules(rule, estimate, evidence, verdict):
 
 def test_a_claim_without_an_estimate_is_not_run_and_says_why():
     row = Scoreboard([claim(direction=1)]).table().iloc[0]
-    assert (row["verdict"], row["reason"]) == ("not run", "a GPU")
+    assert (row["verdict"], row["note"]) == ("not run", "a GPU")
 
 
 def test_withheld_verdicts_leave_no_figure():
