@@ -2,7 +2,7 @@
 
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 
@@ -28,3 +28,8 @@ def seconds(work: Callable[[], object], repeats: int = 1) -> float:
         work()
         times.append(time.perf_counter() - started)
     return statistics.median(times)
+
+
+def seconds_to_finish(steps: Iterable[object]) -> float:
+    """The time that the rest of an iterator takes."""
+    return seconds(lambda: list(steps))

@@ -8,7 +8,7 @@ import click
 
 from fairrepro.errors import InputError
 
-DATASETS = ["fairface"]
+DATASETS = ["fairface", "mnist"]
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 _EXISTING_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterable, Sequence
 from html import escape
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 from IPython.display import Markdown, display
@@ -14,7 +14,7 @@ from fairrepro.intervals import Estimate, format_percent
 _CLASSES = "fairrepro tex2jax_ignore mathjax_ignore"
 _NUMBER = '<td class="number">'
 
-Rows = pd.DataFrame | Sequence[dict[str, Any]]
+Rows: TypeAlias = pd.DataFrame | Sequence[dict[str, Any]]
 
 
 class Html(str):
@@ -102,10 +102,15 @@ def folded(summary: str, content: Html) -> Html:
     return Html(f"<details><summary>{markup(summary)}</summary>{content}</details>")
 
 
-def show_source(*functions: Callable[..., Any]) -> None:
-    """Show the package's own code, so that the page can't drift from what ran."""
+def show_source(*functions: Callable[..., Any], fold: str = "") -> None:
+    """Show the package's own code, so that the page can't drift from what ran.
+
+    With `fold`, it is hidden under that title until it is clicked.
+    """
     source = "\n\n".join(map(inspect.getsource, functions))
-    display(Markdown(f"```python\n{source}```"))
+    block = f"```python\n{source}```"
+    folded_block = f"<details><summary>{markup(fold)}</summary>\n\n{block}\n\n</details>"
+    display(Markdown(folded_block if fold else block))
 
 
 def flatten(rows: Sequence[dict[str, Any]]) -> pd.DataFrame:

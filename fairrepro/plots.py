@@ -1,4 +1,4 @@
-"""The figure theme, and the two kinds of plot that every chapter draws."""
+"""The figure theme, and the kinds of plot that the chapters share."""
 
 import io
 from collections.abc import Mapping
@@ -124,6 +124,24 @@ def heat_map(axes: Axes, shares: pd.DataFrame, *, colours: str = "Blues", **opti
     axes.tick_params(axis="y", rotation=0)
     for label in axes.get_xticklabels():
         label.set(rotation=35, ha="right", rotation_mode="anchor")
+
+
+def gallery(rows: Mapping[str, Mapping[str, np.ndarray]]) -> Figure:
+    """Small pictures by row and column title. One-channel pictures are drawn as heat maps."""
+    titles = list(dict.fromkeys(title for pictures in rows.values() for title in pictures))
+    side = min(1.5, (_WIDTH_INCHES - 1) / len(titles))
+    canvas, [placeholder] = figure(height=0.3 + side * len(rows))
+    placeholder.remove()
+    grid = canvas.subplots(len(rows), len(titles), squeeze=False)
+    for (name, pictures), line in zip(rows.items(), grid, strict=True):
+        for title, axes in zip(titles, line, strict=True):
+            axes.set(xticks=[], yticks=[], frame_on=False)
+            if title in pictures:
+                axes.imshow(pictures[title], cmap="magma")
+        line[0].set_ylabel(name, rotation=0, ha="right", va="center")
+    for title, axes in zip(titles, grid[0], strict=True):
+        axes.set_title(title, loc="center", weight="normal")
+    return canvas
 
 
 def _spaced(label: object) -> str:

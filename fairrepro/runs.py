@@ -64,7 +64,7 @@ class Run:
         return [[next(records) for _ in group] for group in groups]
 
     def finish(self, tables: Mapping[str, pd.DataFrame]) -> None:
-        """Write the tables and `run.json` to `output_dir`, in place of an earlier run's."""
+        """Write `run.json` and the non-empty tables to `output_dir`, over an earlier run's."""
         if self.settings.recompute:
             self._recompute_stamp.unlink(missing_ok=True)
         if self.settings.output_dir is None:
@@ -72,8 +72,8 @@ class Run:
         folder = self.settings.output_dir.expanduser()
         summary = folder / "run.json"
         earlier = json.loads(summary.read_bytes()).get("tables", []) if summary.exists() else []
-        written = [f"{name}.csv" for name in tables]
-        for name, table in zip(written, tables.values(), strict=True):
+        written = {f"{name}.csv": table for name, table in tables.items() if len(table)}
+        for name, table in written.items():
             write_table(table, folder / name)
         for name in set(earlier) - set(written):
             (folder / Path(name).name).unlink(missing_ok=True)
@@ -82,7 +82,7 @@ class Run:
             "chapter": self.chapter,
             "replayed": all(origin == "replayed" for origin, _ in self.history),
             "settings": self.settings.experiment(),
-            "tables": written,
+            "tables": list(written),
             "units": [{"origin": origin, **record.header} for origin, record in self.history],
         }
         with atomic_write(summary) as scratch:

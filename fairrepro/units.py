@@ -1,7 +1,7 @@
 """A unit of measurement: a method and its arguments, from which its key follows."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, is_dataclass
 from typing import Any, Protocol
 
 import pandas as pd
@@ -94,7 +94,7 @@ class Unit:
         scalars = [
             f"{name} {value}"
             for name, value in self.arguments.items()
-            if isinstance(value, str | int | float)
+            if type(value) in (str, int, float)
         ]
         return f"{self.kind} ({'; '.join(names + scalars)})"
 
@@ -118,6 +118,8 @@ def _is_packaged(function: Any) -> bool:
 def _describe(value: Any) -> Any:
     if _is_source(value):
         return value.name
+    if is_dataclass(value) and not isinstance(value, type):
+        return asdict(value)
     if callable(value):
         return value.__name__ if _is_packaged(value) else "the reader's own function"
     return value

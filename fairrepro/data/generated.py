@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from fairrepro.data import fairface
+from fairrepro.data import fairface, mnist
 from fairrepro.data.labelled import LabelledImages
 from fairrepro.files import atomic_write
 from fairrepro.locations import cache_dir
@@ -37,3 +37,26 @@ def fairface_images(split: fairface.Split, first: int | None = None) -> Labelled
     images = fairface.images(split, first, folder)
     images.name = images.name.replace("FairFace", "generated noise for")
     return images
+
+
+def write_mnist(folder: Path, training: int = 1200, test: int = 300) -> None:
+    """Write idx files in which each "digit" is a fixed scatter of pixels, half of them missing."""
+    random = np.random.default_rng(0)
+    shapes = random.random((10, 28, 28)) < 0.2
+    arrays = []
+    for count in (training, test):
+        labels = np.arange(count) % 10
+        strokes = shapes[labels] & (random.random((count, 28, 28)) < 0.5)
+        arrays += [strokes * random.integers(40, 256, strokes.shape), labels]
+    for name, array in zip(mnist.FILES, arrays, strict=True):
+        header = bytes([0, 0, 8, array.ndim]) + np.array(array.shape, ">i4").tobytes()
+        with atomic_write(folder / name) as scratch:
+            scratch.write_bytes(header + array.astype(np.uint8).tobytes())
+
+
+def mnist_digits() -> mnist.Mnist:
+    """Made-up digits."""
+    folder = cache_dir() / "generated" / "mnist"
+    if not mnist.holds_mnist(folder):
+        write_mnist(folder)
+    return mnist.Mnist(folder, "generated digits")

@@ -7,7 +7,10 @@ import pytest
 
 from fairrepro.locations import chapters, project_root
 
-SETTINGS = {"clip_fairface": ("fairrepro.clip.settings", "ClipSettings")}
+SETTINGS = {
+    "clip_fairface": ("fairrepro.clip.settings", "ClipSettings"),
+    "bias_ensemble": ("fairrepro.debias.settings", "DebiasSettings"),
+}
 
 
 def read(chapter):

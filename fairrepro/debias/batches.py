@@ -1,0 +1,73 @@
+"""Batches from images that stay in memory, with no DataLoader in between."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from fairrepro.debias.networks import Pixels
+from fairrepro.debias.recipes import Recipe
+from fairrepro.debias.sparse import SparseRows, compress
+from fairrepro.debias.splits import Split
+
+_SHIFT = 4
+
+
+class Feed:
+    """A split, in the form that the network reads fastest on this device."""
+
+    def __init__(self, split: Split, recipe: Recipe, device: str) -> None:
+        self.split, self.recipe, self.device = split, recipe, device
+        self.target = torch.as_tensor(split.target, device=device)
+        digits = recipe.architecture == "mlp"
+        self._sparse = compress(split.pixels) if digits and device == "cpu" else None
+        self._resident = (
+            torch.tensor(split.pixels, device=device) if digits and device != "cpu" else None
+        )
+
+    def shuffled(self, seed: int) -> Iterator[tuple[torch.Tensor, Pixels]]:
+        """Positions and pixels, epoch after epoch. Each epoch drops its last, partial batch."""
+        order = np.random.default_rng(seed)
+        random = torch.Generator(self.device).manual_seed(seed)
+        size = min(self.recipe.batch_size, len(self.split))
+        while True:
+            epoch = order.permutation(len(self.split))
+            batches = epoch[: len(epoch) // size * size].reshape(-1, size)
+            for rows, index in zip(
+                batches, torch.as_tensor(batches, device=self.device), strict=True
+            ):
+                pixels = self._take(rows, index)
+                if self.recipe.architecture != "mlp" and isinstance(pixels, torch.Tensor):
+                    pixels = shift_and_flip(pixels, self.recipe.flip, random)
+                yield index, pixels
+
+    def in_order(self) -> Iterator[Pixels]:
+        """Every image as it is, for evaluation."""
+        if self._sparse is not None:
+            yield SparseRows(self._sparse)
+            return
+        size = 16_384 if self._resident is not None else self.recipe.batch_size
+        for index in torch.arange(len(self.split)).split(size):
+            yield self._take(index.numpy(), index)
+
+    def _take(self, rows: np.ndarray, index: torch.Tensor) -> Pixels:
+        if self._sparse is not None:
+            return SparseRows(self._sparse[rows])
+        if self._resident is not None:
+            return self._resident[index].float()
+        return torch.from_numpy(self.split.pixels[rows]).to(self.device, non_blocking=True).float()
+
+
+def shift_and_flip(pixels: torch.Tensor, flip: bool, random: torch.Generator) -> torch.Tensor:
+    """Pad with black and crop back at random, and mirror at random, for each image on its own."""
+    count, _, side, _ = pixels.shape
+    device = pixels.device
+    starts = torch.randint(2 * _SHIFT + 1, (2, count, 1), generator=random, device=device)
+    rows, columns = starts + torch.arange(side, device=device)
+    if flip:
+        mirrored = torch.rand(count, 1, generator=random, device=device) < 0.5
+        columns = torch.where(mirrored, columns.flip(1), columns)
+    padded = functional.pad(pixels, [_SHIFT] * 4).permute(0, 2, 3, 1)
+    images = torch.arange(count, device=device)[:, None, None]
+    return padded[images, rows[:, :, None], columns[:, None, :]].permute(0, 3, 1, 2)

@@ -1,0 +1,170 @@
+"""Images in folders: the authors' four releases, and the reader's own class folders."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairrepro.data.labelled import LabelledImages, read_own_labels
+from fairrepro.debias.splits import Split
+from fairrepro.errors import InputError, list_some
+from fairrepro.files import value_digest
+from fairrepro.images import list_images
+from fairrepro.stacks import image_stack
+
+_USUAL = {"train": ["{p}/align", "{p}/conflict"], "valid": ["{p}/valid"], "test": ["test"]}
+#: The folders of each split in the authors' releases. `{p}` is `1pct` and the like.
+RELEASES = {
+    "cmnist": _USUAL,
+    "dogs_and_cats": _USUAL,
+    "bffhq": _USUAL | {"valid": ["valid"]},
+    "bar": {"train": ["train/align", "train/conflict/{p}"], "valid": ["valid"], "test": ["test"]},
+}
+_SPLIT_NAMES = {
+    "train": "train",
+    "training": "train",
+    "valid": "valid",
+    "val": "valid",
+    "validation": "valid",
+    "test": "test",
+}
+
+
+@dataclass(frozen=True)
+class ImageFolders:
+    """A release at one `percent`, or with `layout` "folders" the reader's `[SPLIT/]CLASS/IMAGE`."""
+
+    folder: Path
+    layout: str
+    side: int
+    percent: float | None = None
+    #: The reader's table of `file, bias`.
+    bias_labels: Path | None = None
+    download_bytes: int = 0
+
+    @property
+    def name(self) -> str:
+        title = "your images" if self.layout == "folders" else f"{self.layout} at {self.percent:g}%"
+        return f"{title}, {self.side} px"
+
+    @cached_property
+    def identity(self) -> dict[str, Any]:
+        parts = {split: images.identity for split, images in self._images.items()}
+        return {"images": sum(map(len, self._images.values())), "digest": value_digest(parts)}
+
+    def load(self, percent: float | None, seed: int) -> dict[str, Split]:
+        """The splits, which the folders fix: neither argument changes them."""
+        tables = {split: images.labels for split, images in self._images.items()}
+        classes = sorted(set(tables["train"]["label"]))
+        values, usual = self._bias_values(tables, classes)
+        return {
+            split: Split(
+                image_stack(self._images[split], self.side),
+                pd.Index(classes).get_indexer(table["label"]),
+                classes,
+                values.get_indexer(table["bias"]) if table["bias"].notna().all() else None,
+                usual,
+                table["file"].tolist(),
+            )
+            for split, table in tables.items()
+        }
+
+    def _bias_values(
+        self, tables: dict[str, pd.DataFrame], classes: list[str]
+    ) -> tuple[pd.Index, np.ndarray | None]:
+        """The values of the bias attribute, and the position of each class's usual one."""
+        seen = {value for table in tables.values() for value in table["bias"].dropna()}
+        values = pd.Index(
+            [*classes, *sorted(seen - set(classes))] if self.layout in RELEASES else sorted(seen)
+        )
+        if self.layout in RELEASES:
+            return values, np.arange(len(classes))
+        if tables["train"]["bias"].isna().any():
+            return values, None
+        counts = pd.crosstab(tables["train"]["label"], tables["train"]["bias"]).loc[classes]
+        return values, values.get_indexer(counts.idxmax(axis=1))
+
+    @cached_property
+    def _images(self) -> dict[str, LabelledImages]:
+        tables = self._list_own() if self.layout == "folders" else self._list_release()
+        classes = set(tables["train"]["label"])
+        if len(classes) < 2:
+            raise InputError(
+                f"{self.folder} needs a folder of images for each of two or more classes."
+            )
+        for split, table in tables.items():
+            if unseen := set(table["label"]) - classes:
+                raise InputError(
+                    f"Class {list_some(sorted(unseen))} is in {split} but not in train."
+                )
+        return {
+            split: LabelledImages(split, self.folder, partial(pd.DataFrame, table))
+            for split, table in tables.items()
+        }
+
+    def _list_release(self) -> dict[str, pd.DataFrame]:
+        tables = {}
+        for split, patterns in RELEASES[self.layout].items():
+            rows = []
+            for pattern in patterns:
+                folder = self.folder / pattern.format(p=f"{self.percent:g}pct")
+                if not (paths := list_images(folder)):
+                    raise InputError(f"The {self.layout} release should have images in {folder}.")
+                rows += [self._parse(path, aligned=pattern.endswith("align")) for path in paths]
+            tables[split] = pd.DataFrame(rows, columns=["file", "label", "bias"])
+        return tables
+
+    def _parse(self, path: Path, *, aligned: bool) -> tuple[str, str, str]:
+        if not (match := re.search(r"_(\d+)_(-?\d+)$", path.stem)):
+            raise InputError(f"The name of {path} should end in _LABEL_BIAS, such as _3_7.")
+        label, bias = match.groups()
+        if self.layout == "bar":
+            # BAR has no labels for places. Only its training folders tell usual ones from others.
+            bias = label if aligned else "other"
+        return path.relative_to(self.folder).as_posix(), label, bias
+
+    def _list_own(self) -> dict[str, pd.DataFrame]:
+        files = [path.relative_to(self.folder) for path in list_images(self.folder)]
+        if any(re.fullmatch(r"[\d.]+pct", part) for file in files for part in file.parts):
+            raise InputError(
+                f"{self.folder} looks like a release. Set dataset to one of {list_some(RELEASES)}."
+            )
+        has_splits = any(file.parts[0].lower() in _SPLIT_NAMES for file in files)
+        rows = []
+        for file in files:
+            split = _SPLIT_NAMES.get(file.parts[0].lower()) if has_splits else "train"
+            if split is None or len(file.parts) < 2 + has_splits:
+                form = (
+                    "train/CLASS/, valid/CLASS/ or test/CLASS/"
+                    if has_splits
+                    else "a class's folder"
+                )
+                raise InputError(f"{self.folder / file} should be inside {form}.")
+            rows.append((split, file.as_posix(), file.parts[has_splits]))
+        table = pd.DataFrame(rows, columns=["split", "file", "label"])
+        if "train" not in set(table["split"]):
+            raise InputError(f"{self.folder} has no training images in class folders.")
+        table["bias"] = self._read_bias(table)
+        return {str(split): rows.drop(columns="split") for split, rows in table.groupby("split")}
+
+    def _read_bias(self, table: pd.DataFrame) -> pd.Series | None:
+        if self.bias_labels is None:
+            return None
+        labels = read_own_labels(self.bias_labels, "file", ["bias"]).set_index("file")["bias"]
+        if absent := set(labels.index) - set(table["file"]):
+            raise InputError(
+                f"{self.bias_labels} lists images that are not in {self.folder}: "
+                f"{list_some(sorted(absent))}."
+            )
+        bias = table["file"].map(labels.astype(object))
+        labelled_splits = table.loc[bias.notna(), "split"].unique()
+        if len(gaps := table.loc[bias.isna() & table["split"].isin(labelled_splits), "file"]):
+            raise InputError(
+                f"{self.bias_labels} must cover all of a split or none of it. "
+                f"It lacks {list_some(gaps)}."
+            )
+        return bias

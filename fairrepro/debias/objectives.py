@@ -1,0 +1,131 @@
+"""The methods. Each is a function from the networks and a batch to one loss."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from fairrepro.debias.difficulty import Difficulty
+from fairrepro.debias.networks import Networks, Pixels
+from fairrepro.debias.recipes import Recipe
+from fairrepro.errors import InputError
+
+
+@dataclass(frozen=True)
+class Batch:
+    step: int
+    pixels: Pixels
+    target: Tensor
+    #: Each image's position in the training set.
+    index: Tensor
+    #: With BiasEnsemble: 1 for the images in the amplified set, and 0 for the rest.
+    amplified: Tensor | None
+
+
+@dataclass(frozen=True)
+class Context:
+    """What outlives a batch. The two bias fields cover the whole training set, if it has labels."""
+
+    recipe: Recipe
+    difficulty: Difficulty
+    random: torch.Generator
+    bias: Tensor | None
+    group_weights: Tensor | None
+
+
+Objective = Callable[[Networks, Batch, Context], Tensor]
+
+
+def cross_entropy(logits: Tensor, target: Tensor) -> Tensor:
+    """-log p for each image, where p is the softmax probability of its class."""
+    return functional.cross_entropy(logits, target, reduction="none")
+
+
+def generalized_cross_entropy(
+    logits: Tensor | np.ndarray, target: Tensor | np.ndarray, q: float = 0.7
+) -> Tensor:
+    """(1 - p^q) / q for each image. Its gradient is p^q times cross-entropy's."""
+    if not 0 < q <= 1:
+        raise InputError(f"q must be above 0 and at most 1, not {q}.")
+    return _soften(cross_entropy(torch.as_tensor(logits), torch.as_tensor(target).long()), q)
+
+
+def _soften(losses: Tensor, q: float) -> Tensor:
+    return torch.expm1(-q * losses) / -q
+
+
+def bias_loss(losses: Tensor, amplified: Tensor | None, q: float) -> Tensor:
+    """What the biased network minimises, given its cross-entropy on each image."""
+    if amplified is None:
+        # GCE, times q as in the authors' code.
+        return q * _soften(losses, q).mean()
+    # BiasEnsemble: plain cross-entropy on the amplified set. A batch with none of it adds nothing.
+    return losses @ amplified / amplified.sum().clamp(min=1)
+
+
+def plain(networks: Networks, batch: Batch, context: Context) -> Tensor:
+    return functional.cross_entropy(networks(batch.pixels), batch.target)
+
+
+def detector(networks: Networks, batch: Batch, context: Context) -> Tensor:
+    return bias_loss(cross_entropy(networks(batch.pixels), batch.target), None, context.recipe.q)
+
+
+def reweighted(networks: Networks, batch: Batch, context: Context) -> Tensor:
+    """Every pair of class and bias value counts the same in total. This needs bias labels."""
+    weights = _needed(context.group_weights)[batch.index]
+    return (weights * cross_entropy(networks(batch.pixels), batch.target)).mean()
+
+
+def lff(networks: Networks, batch: Batch, context: Context) -> Tensor:
+    """Learning from Failure: stress the images that the biased network finds hard."""
+    biased = cross_entropy(networks.biased(batch.pixels), batch.target)
+    debiased = cross_entropy(networks(batch.pixels), batch.target)
+    weights = context.difficulty.update(batch.index, biased, debiased)
+    return bias_loss(biased, batch.amplified, context.recipe.q) + (weights * debiased).mean()
+
+
+def lff_with_bias_labels(networks: Networks, batch: Batch, context: Context) -> Tensor:
+    """LfF whose biased network is told to predict the bias: as biased as one can be."""
+    logits = networks.biased(batch.pixels)
+    debiased = cross_entropy(networks(batch.pixels), batch.target)
+    weights = context.difficulty.update(batch.index, cross_entropy(logits, batch.target), debiased)
+    return (
+        cross_entropy(logits, _needed(context.bias)[batch.index]).mean()
+        + (weights * debiased).mean()
+    )
+
+
+def disent(networks: Networks, batch: Batch, context: Context) -> Tensor:
+    """DisEnt: LfF with two features an image, later also with the bias features shuffled."""
+    recipe, target, amplified = context.recipe, batch.target, batch.amplified
+    intrinsic, bias = networks.encoder(batch.pixels), networks.biased_encoder(batch.pixels)
+
+    def losses(bias: Tensor, bias_target: Tensor) -> tuple[Tensor, Tensor]:
+        """Each head reads both features, and trains only its own encoder."""
+        biased = networks.biased_head(torch.cat([intrinsic.detach(), bias], dim=1))
+        debiased = networks.head(torch.cat([intrinsic, bias.detach()], dim=1))
+        return cross_entropy(biased, bias_target), cross_entropy(debiased, target)
+
+    def total(biased: Tensor, debiased: Tensor, amplified: Tensor | None) -> Tensor:
+        return (weights * debiased).mean() + recipe.bias_weight * bias_loss(
+            biased, amplified, recipe.q
+        )
+
+    biased, debiased = losses(bias, target)
+    weights = context.difficulty.update(batch.index, biased, debiased)
+    loss = total(biased, debiased, amplified)
+    if batch.step > recipe.phase:
+        swap = torch.randperm(len(target), generator=context.random, device=target.device)
+        members = None if amplified is None else amplified[swap]
+        loss = loss + recipe.swap_weight * total(*losses(bias[swap], target[swap]), members)
+    return loss
+
+
+def _needed(from_bias_labels: Tensor | None) -> Tensor:
+    if from_bias_labels is None:
+        raise InputError("This method needs a bias label for every training image.")
+    return from_bias_labels

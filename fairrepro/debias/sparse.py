@@ -1,0 +1,79 @@
+"""A linear layer that skips black pixels.
+
+Seven in eight of Colored MNIST's values are zero, and the first layer is nearly all of the work. A
+product with a sparse matrix is a weighted sum of rows, which `embedding_bag` does quickly on a CPU.
+"""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import nn
+from torch.nn import functional
+
+
+class SparseRows:
+    """A batch of flattened images. Two networks that read it share the cost of transposing it."""
+
+    def __init__(self, matrix: sparse.csr_array) -> None:
+        self.matrix = matrix
+
+    @cached_property
+    def transposed(self) -> "SparseRows":
+        return SparseRows(self.matrix.tocsc().T)
+
+    def __matmul__(self, dense: torch.Tensor) -> torch.Tensor:
+        columns, starts, values = map(
+            torch.from_numpy, (self.matrix.indices, self.matrix.indptr, self.matrix.data)
+        )
+        return functional.embedding_bag(
+            columns,
+            dense.detach().contiguous(),
+            starts,
+            mode="sum",
+            per_sample_weights=values,
+            include_last_offset=True,
+        )
+
+
+def compress(pixels: np.ndarray) -> sparse.csr_array:
+    """Images as the rows of a sparse float32 matrix."""
+    flat = pixels.reshape(len(pixels), -1)
+    lit = flat != 0
+    starts = np.concatenate([[0], lit.sum(axis=1).cumsum()]).astype(np.int32)
+    positions = np.flatnonzero(lit)
+    columns = (positions % flat.shape[1]).astype(np.int32)
+    return sparse.csr_array(
+        (flat.ravel()[positions].astype(np.float32), columns, starts), flat.shape
+    )
+
+
+class _SparseProduct(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, weight: torch.Tensor, rows: SparseRows) -> torch.Tensor:
+        ctx.rows = rows
+        return rows @ weight
+
+    @staticmethod
+    def backward(ctx: Any, gradient: torch.Tensor) -> tuple[torch.Tensor, None]:
+        return ctx.rows.transposed @ gradient, None
+
+
+class PixelLinear(nn.Module):
+    """`nn.Linear` of `scale` times the flattened pixels, which may be dense or `SparseRows`."""
+
+    def __init__(self, inputs: int, outputs: int, scale: float) -> None:
+        super().__init__()
+        usual = nn.Linear(inputs, outputs)
+        self.weight = nn.Parameter(usual.weight.detach().T.contiguous())
+        self.bias = usual.bias
+        self.scale = scale
+
+    def forward(self, pixels: torch.Tensor | SparseRows) -> torch.Tensor:
+        if isinstance(pixels, SparseRows):
+            product = _SparseProduct.apply(self.weight, pixels)
+        else:
+            product = pixels.flatten(1) @ self.weight
+        return torch.add(self.bias, product, alpha=self.scale)

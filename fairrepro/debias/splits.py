@@ -1,0 +1,56 @@
+"""A data set as training sees it: pixels, class labels and, if they are known, bias labels."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+import pandas as pd
+
+from fairrepro.units import Source
+
+ALIGNED, CONFLICTING, UNKNOWN = "aligned", "conflicting", "unknown"
+
+
+@dataclass(frozen=True)
+class Split:
+    """`pixels` is bytes of shape (images, 3, side, side).
+
+    `bias` numbers the values of the bias attribute, and `usual[c]` is class `c`'s commonest.
+    """
+
+    pixels: np.ndarray
+    target: np.ndarray
+    classes: list[str]
+    bias: np.ndarray | None = None
+    usual: np.ndarray | None = None
+    files: list[str] | None = None
+
+    def __len__(self) -> int:
+        return len(self.target)
+
+    def groups(self) -> pd.DataFrame:
+        """Each image's `label`, and its `group`: aligned, conflicting or unknown."""
+        group = np.full(len(self), UNKNOWN)
+        if self.bias is not None and self.usual is not None:
+            group = np.where(self.bias == self.usual[self.target], ALIGNED, CONFLICTING)
+        label = pd.Categorical.from_codes(self.target, self.classes)
+        return pd.DataFrame({"label": label, "group": pd.Categorical(group)})
+
+    def is_balanced(self) -> bool:
+        """Whether every class has every bias value, and no such group is 1.5 times another."""
+        if self.bias is None:
+            return False
+        counts = pd.crosstab(self.target, self.bias).to_numpy()
+        complete = len(counts) == len(self.classes) and counts.shape[1] > 1
+        return bool(complete and counts.max() < 1.5 * counts.min())
+
+
+class BiasedData(Source, Protocol):
+    def load(self, percent: float | None, seed: int) -> dict[str, Split]:
+        """`train`, and `valid` and `test` where there are any."""
+
+
+def count_by_group(groups: pd.DataFrame, **values: np.ndarray) -> pd.DataFrame:
+    """For each class and group: `images`, and the sum of each of the per-image `values`."""
+    table = groups.assign(images=1, **values)
+    return table.groupby(["label", "group"], observed=True).sum().reset_index()

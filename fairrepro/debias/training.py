@@ -1,0 +1,79 @@
+"""The one training loop that every method and detector uses."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import torch
+
+from fairrepro.debias.batches import Feed
+from fairrepro.debias.difficulty import Difficulty
+from fairrepro.debias.networks import ImageNetWeights, Layout, Networks, Pixels
+from fairrepro.debias.objectives import Batch, Context, Objective
+from fairrepro.debias.splits import Split
+from fairrepro.errors import InputError
+
+
+class Training:
+    """Fresh networks on a training set. The seed fixes their weights and the order of batches."""
+
+    def __init__(
+        self, feed: Feed, layout: Layout, seed: int, pretrained: ImageNetWeights | None = None
+    ) -> None:
+        self.feed, self.seed = feed, seed
+        split, device = feed.split, feed.device
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(seed)
+            self.networks = Networks(layout, len(split.classes), feed.recipe, pretrained).to(device)
+        self.context = Context(
+            feed.recipe,
+            Difficulty(split.target, device),
+            torch.Generator(device).manual_seed(seed),
+            *(
+                None if array is None else torch.tensor(array, device=device)
+                for array in _bias_arrays(split)
+            ),
+        )
+
+    def steps(
+        self, objective: Objective, count: int, amplified: torch.Tensor | None = None
+    ) -> Iterator[torch.Tensor]:
+        """Train with Adam, and yield each step's loss. Nothing here waits for the device."""
+        recipe = self.feed.recipe
+        # Adam treats each weight on its own, so one optimiser equals the authors' two.
+        optimiser = torch.optim.Adam(self.networks.parameters(), recipe.learning_rate, fused=True)
+        for step, (index, pixels) in zip(range(count), self.feed.shuffled(self.seed), strict=False):
+            if self.networks.layout == "disentangled":
+                decays = max(0, step // recipe.phase - 1)
+                optimiser.param_groups[0]["lr"] = recipe.learning_rate * recipe.decay**decays
+            members = None if amplified is None else amplified[index]
+            batch = Batch(step, pixels, self.feed.target[index], index, members)
+            loss = objective(self.networks, batch, self.context)
+            optimiser.zero_grad()
+            loss.backward()
+            optimiser.step()
+            yield loss.detach()
+
+    @torch.no_grad()
+    def logits(self, feed: Feed, *, biased: bool = False) -> torch.Tensor:
+        """One network's output for every image of a split, with no augmentation."""
+        network: Callable[[Pixels], torch.Tensor] = (
+            self.networks.biased if biased else self.networks
+        )
+        self.networks.eval()
+        logits = torch.cat([network(pixels) for pixels in feed.in_order()])
+        self.networks.train()
+        if not logits.isfinite().all():
+            raise InputError("Training diverged: the outputs are not finite. Lower learning_rate.")
+        return logits
+
+
+def _bias_arrays(split: Split) -> tuple[np.ndarray | None, np.ndarray | None]:
+    """The class whose usual bias each image has, and weights that equalise the groups."""
+    if split.bias is None or split.usual is None:
+        return None, None
+    _, group, sizes = np.unique(
+        split.target * (split.bias.max() + 1) + split.bias, return_inverse=True, return_counts=True
+    )
+    weights = (len(split) / (len(sizes) * sizes[group])).astype(np.float32)
+    suggested = split.bias[:, None] == split.usual
+    return (suggested.argmax(axis=1) if (suggested.sum(axis=1) == 1).all() else None), weights

@@ -1,0 +1,107 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from fairrepro.debias import load_model, measurements, objectives
+from fairrepro.debias.folders import ImageFolders
+from fairrepro.debias.recipes import RECIPES
+from fairrepro.errors import InputError
+
+LAYOUTS = {
+    "cmnist": ["0.5pct/align/{c}", "0.5pct/conflict/{c}", "0.5pct/valid", "test/{c}"],
+    "dogs_and_cats": ["0.5pct/align/{c}", "0.5pct/conflict/{c}", "0.5pct/valid", "test/{c}"],
+    "bffhq": ["0.5pct/align/{c}", "0.5pct/conflict/{c}", "valid", "test"],
+    "bar": ["train/align/{c}", "train/conflict/0.5pct/{c}", "valid/{c}", "test/{c}"],
+}
+
+
+def train(data, recipe, **changes):
+    arguments = {
+        "name": "DisEnt",
+        "objective": objectives.disent,
+        "layout": "disentangled",
+        "keep_model": True,
+    }
+    arguments |= {"percent": None, "ensemble": None, "pretrained": None, "seed": 0, "device": "cpu"}
+    return measurements.training.function(data=data, recipe=recipe, **arguments | changes)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_the_authors_releases_load_and_train(tmp_path, write_image, layout):
+    for label in (0, 1):
+        for folder, bias in zip(LAYOUTS[layout], [label, 1 - label, label, 1 - label], strict=True):
+            write_image(tmp_path / "data" / folder.format(c=label) / f"17_{label}_{bias}.png")
+    write_image(tmp_path / "data/5pct/align/0/99_0_0.png")
+    data = ImageFolders(tmp_path / "data", layout, 28, 0.5)
+    splits = data.load(0.5, 0)
+    assert splits["train"].groups().to_numpy().tolist() == [
+        ["0", "aligned"],
+        ["1", "aligned"],
+        ["0", "conflicting"],
+        ["1", "conflicting"],
+    ]
+    assert set(splits["test"].groups()["group"]) == {"conflicting"}
+    tables = train(data, replace(RECIPES[layout], steps=1), keep_model=False)
+    assert tables["evaluations"].groupby("split")["images"].sum().tolist() == [2, 2]
+    with pytest.raises(InputError, match="2pct"):
+        ImageFolders(tmp_path / "data", layout, 28, 2).load(2, 0)
+
+
+@pytest.fixture
+def pets(tmp_path, write_image):
+    """Cats are red and dogs blue. `room` is a bias label, balanced only in the validation set."""
+    rows = ["file,bias"]
+    for split, rooms in {"train": "aaab", "Val": "ab", "test": "ab"}.items():
+        for label, colour in {"cat": (220, 30, 30), "dog": (30, 30, 220)}.items():
+            for number, room in enumerate(
+                rooms if label == "cat" else rooms.translate({97: 98, 98: 97})
+            ):
+                write_image(tmp_path / f"pets/{split}/{label}/{number}.PNG", colour)
+                rows.append(f"{split}/{label}/{number}.PNG,{room}")
+    (tmp_path / "bias.csv").write_text("\n".join(rows))
+    return tmp_path / "pets"
+
+
+def test_own_folders_with_and_without_bias_labels(pets):
+    labelled = ImageFolders(pets, "folders", 16, bias_labels=pets.parent / "bias.csv").load(None, 0)
+    assert labelled["train"].groups()["group"].tolist() == (["aligned"] * 3 + ["conflicting"]) * 2
+    assert (labelled["valid"].is_balanced(), labelled["train"].is_balanced()) == (True, False)
+    [bare] = ImageFolders(pets / "train", "folders", 16).load(None, 0).values()
+    assert (bare.classes, set(bare.groups()["group"])) == (["cat", "dog"], {"unknown"})
+
+
+@pytest.mark.parametrize(
+    ("stray", "message"),
+    [
+        ("train/x.png", r"x\.png should be inside"),
+        ("test/fish/x.png", "fish is in test but not in train"),
+        ("train/cat/x.png", "lacks train/cat/x.png"),
+    ],
+)
+def test_a_stray_image_is_named(pets, write_image, stray, message):
+    write_image(pets / stray)
+    table = pets.parent / "bias.csv" if "cat" in stray else None
+    with pytest.raises(InputError, match=message):
+        ImageFolders(pets, "folders", 16, bias_labels=table).load(None, 0)
+
+
+@pytest.mark.parametrize("balanced", [False, True])
+def test_the_saved_model_is_the_right_checkpoint_and_predicts_as_it_was_scored(pets, balanced):
+    data = ImageFolders(
+        pets, "folders", 16, bias_labels=pets.parent / "bias.csv" if balanced else None
+    )
+    tables = train(
+        data, replace(RECIPES["folders"], steps=5), objective=objectives.lff, layout="pair"
+    )
+    scores = tables["evaluations"].groupby(["split", "step"])["correct"].sum()
+    [[step, content]] = tables["model"].to_numpy()
+    assert scores["valid"].idxmax() < 5
+    assert step == (scores["valid"].idxmax() if balanced else 5)
+
+    (pets.parent / "model.safetensors").write_bytes(content)
+    files = sorted((pets / "test").rglob("*.PNG"))
+    predicted = load_model(pets.parent / "model.safetensors").predict(files)
+    assert (
+        np.sum(predicted["label"] == [file.parent.name for file in files]) == scores["test", step]
+    )
