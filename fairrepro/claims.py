@@ -1,12 +1,16 @@
 """A paper's claims, the rules that judge them, and the table of verdicts."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 
 from fairrepro.intervals import Estimate
+
+if TYPE_CHECKING:
+    from fairrepro.runs import Run
 
 Evidence = Literal["measured", "measured, reduced", "reanalysis"]
 Verdict = Literal["reproduced", "not reproduced", "inconclusive", "not run"]
@@ -43,6 +47,8 @@ class Claim:
 
     def judge(self, estimate: Estimate, evidence: Evidence) -> Verdict:
         """Apply the rule."""
+        if math.isinf(estimate.low):
+            return "inconclusive"
         numeric = evidence != "measured, reduced"
         if numeric and self.tolerance is not None and self.paper is not None:
             if abs(estimate.value - self.paper) <= self.tolerance:
@@ -53,6 +59,16 @@ class Claim:
             return "inconclusive"
         agrees = (estimate.low - self.neutral) * self.direction > 0
         return "reproduced" if agrees else "not reproduced"
+
+
+def reason_to_withhold(run: "Run", *, own_data: bool) -> str:
+    """Why this run can't judge the paper, or nothing if it can."""
+    reasons = {
+        "smoke scale only checks that the code runs": run.settings.scale == "smoke",
+        "this run is on your own data, which says nothing about the paper": own_data,
+        "this run uses a function of your own in place of the paper's": run.edited,
+    }
+    return next((f"No verdicts: {reason}." for reason, holds in reasons.items() if holds), "")
 
 
 class Scoreboard:

@@ -1,5 +1,7 @@
 """The one image reader: upright RGB from any colour mode, or an error that names the file."""
 
+import mimetypes
+import os
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +10,8 @@ from PIL import Image, ImageOps
 from fairrepro.errors import InputError
 
 MAX_PIXELS = 64_000_000
-SUFFIXES = {".bmp", ".gif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
+# Python's own table, which unlike the system's is the same on every machine.
+_TYPES = mimetypes.MimeTypes().types_map[True]
 
 
 def read_image(path: Path, *, background: str | None = "white") -> Image.Image:
@@ -43,10 +46,16 @@ def _to_rgb(image: Image.Image, background: str | None) -> Image.Image:
 
 
 def list_images(folder: Path) -> list[Path]:
-    """Every image under a folder, sorted, without hidden files and `__MACOSX` copies."""
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if path.suffix.lower() in SUFFIXES
-        and not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
-    )
+    """Every image under a folder and its links, sorted, without hidden files and `__MACOSX`."""
+    images: list[Path] = []
+    for parent, folders, files in os.walk(folder, followlinks=True):
+        folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
+        paths = (Path(parent, name) for name in files if not name.startswith("."))
+        images += filter(_is_picture, paths)
+    return sorted(images)
+
+
+def _is_picture(path: Path) -> bool:
+    """By its suffix. A kind that Pillow can't decode is listed too, so that reading names it."""
+    suffix = path.suffix.lower()
+    return suffix in (".heic", ".jfif", ".webp") or _TYPES.get(suffix, "").startswith("image/")

@@ -62,7 +62,7 @@ def _compute(unit: Unit, folder: Path, device: str, context: dict[str, Any]) -> 
 
 
 def _commit() -> str | None:
-    """The checkout's commit, marked if the package differs from it. None outside a checkout."""
+    """The checkout's commit, marked if the code differs from it. None outside a checkout."""
     if not ((project_root() / ".git").exists() and shutil.which("git")):
         return None
 
@@ -70,5 +70,5 @@ def _commit() -> str | None:
         command = ["git", "-C", str(project_root()), *arguments]
         return subprocess.run(command, capture_output=True, text=True, check=False).stdout.strip()
 
-    edited = git("status", "--porcelain", "fairrepro")
+    edited = git("status", "--porcelain", "fairrepro", "notebooks")
     return git("rev-parse", "--short=12", "HEAD") + ("+edits" if edited else "")

@@ -35,8 +35,9 @@ class Run:
             project_root() / "results" if self.replays or settings.record else cache_dir() / "units"
         )
         self.folder = root / chapter
-        #: Every record used so far, with its origin: `replayed`, `reused` or `computed`.
-        self.history: list[tuple[str, Record]] = []
+        self._used: dict[str, tuple[str, Record]] = {}
+        #: Whether the latest measurements used a reader's own function in place of a method's.
+        self.edited = False
 
         # Stamps the start of a recomputation, so that one which was killed keeps what it finished.
         run_key = value_digest([chapter, settings.record, settings.experiment()])[:16]
@@ -44,11 +45,18 @@ class Run:
         if settings.recompute and not self._recompute_stamp.exists():
             self._recompute_stamp.parent.mkdir(parents=True, exist_ok=True)
             self._recompute_stamp.touch()
+        self._stale_until = self._recompute_stamp.stat().st_mtime_ns if settings.recompute else 0
+
+    @property
+    def history(self) -> list[tuple[str, Record]]:
+        """Every record used so far, with its origin: `replayed`, `reused` or `computed`."""
+        return list(self._used.values())
 
     def measure(self, *groups: Sequence[Unit]) -> list[list[Record]]:
         """Return the records of each group of units, computing those that aren't stored."""
         units = [unit for group in groups for unit in group]
-        if not self.replays or not all(unit.storable for unit in units):
+        self.edited = not all(unit.storable for unit in units)
+        if self.edited or not self.replays:
             _announce_downloads([unit for unit in units if not (self.replays and unit.storable)])
         found = {position: self._find(unit) for position, unit in enumerate(units)}
         origin = "replayed" if self.replays else "reused"
@@ -59,22 +67,28 @@ class Run:
         for index, record in self._compute([units[position] for position in missing]):
             outcomes[missing[index]] = ("computed", record)
 
-        self.history += [outcomes[position] for position in found]
+        self._used |= {unit.stem: outcomes[position] for position, unit in enumerate(units)}
         records = (outcomes[position][1] for position in found)
         return [[next(records) for _ in group] for group in groups]
 
-    def finish(self, tables: Mapping[str, pd.DataFrame]) -> None:
-        """Write `run.json` and the non-empty tables to `output_dir`, over an earlier run's."""
+    def finish(
+        self, tables: Mapping[str, pd.DataFrame], files: Mapping[str, bytes] | None = None
+    ) -> None:
+        """Write `run.json`, the files and non-empty tables to `output_dir`, over the last run's."""
         if self.settings.recompute:
             self._recompute_stamp.unlink(missing_ok=True)
         if self.settings.output_dir is None:
             return
         folder = self.settings.output_dir.expanduser()
         summary = folder / "run.json"
-        earlier = json.loads(summary.read_bytes()).get("tables", []) if summary.exists() else []
-        written = {f"{name}.csv": table for name, table in tables.items() if len(table)}
-        for name, table in written.items():
+        earlier = json.loads(summary.read_bytes()).get("files", []) if summary.exists() else []
+        filled = {f"{name}.csv": table for name, table in tables.items() if len(table)}
+        for name, table in filled.items():
             write_table(table, folder / name)
+        for name, data in (files or {}).items():
+            with atomic_write(folder / name) as scratch:
+                scratch.write_bytes(data)
+        written = [*filled, *(files or {})]
         for name in set(earlier) - set(written):
             (folder / Path(name).name).unlink(missing_ok=True)
         content = {
@@ -82,7 +96,7 @@ class Run:
             "chapter": self.chapter,
             "replayed": all(origin == "replayed" for origin, _ in self.history),
             "settings": self.settings.experiment(),
-            "tables": list(written),
+            "files": written,
             "units": [{"origin": origin, **record.header} for origin, record in self.history],
         }
         with atomic_write(summary) as scratch:
@@ -94,8 +108,8 @@ class Run:
         if self.replays:
             return self._replay(unit)
         path = self.folder / unit.file_name
-        since = self._recompute_stamp.stat().st_mtime_ns if self.settings.recompute else 0
-        return read_record(path) if path.exists() and path.stat().st_mtime_ns > since else None
+        fresh = path.exists() and path.stat().st_mtime_ns > self._stale_until
+        return read_record(path) if fresh else None
 
     def _replay(self, unit: Unit) -> Record:
         paths = sorted(self.folder.glob(f"{unit.stem}-*.zip"))

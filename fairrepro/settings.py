@@ -2,6 +2,7 @@
 
 import ast
 import json
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -16,7 +17,8 @@ Scale = Literal["smoke", "quick", "book", "paper"]
 
 
 def _existing(path: Path) -> Path:
-    if not path.expanduser().exists():
+    # Unlike Path.exists, this doesn't raise on text that is too long to be a file name.
+    if not os.path.exists(path.expanduser()):  # noqa: PTH110
         raise ValueError("there is no such file or folder")
     return path.expanduser().resolve()
 

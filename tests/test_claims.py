@@ -18,6 +18,7 @@ def claim(**rule):
         ({"direction": -1}, (-0.02, -0.03, -0.01), "reanalysis", "reproduced"),
         ({"direction": 1}, (0.02, 0.0, 0.03), "measured", "inconclusive"),
         ({"direction": 1}, (0.02, -math.inf, math.inf), "measured", "inconclusive"),
+        ({"tolerance": 0.01}, (0.07, -math.inf, math.inf), "measured", "inconclusive"),
         ({"direction": 1, "neutral": 0.5}, (0.4, 0.3, 0.45), "measured", "not reproduced"),
         ({"tolerance": 0.01}, (0.075, 0.0, 0.2), "measured", "reproduced"),
         ({"tolerance": 0.01}, (0.09, 0.075, 0.1), "measured", "inconclusive"),

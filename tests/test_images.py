@@ -50,4 +50,5 @@ def test_listing_skips_what_operating_systems_leave(tmp_path):
     for name in ["a/1.JPG", "a/._1.JPG", "a/.DS_Store", "__MACOSX/a/1.JPG", "notes.txt"]:
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).touch()
-    assert images.list_images(tmp_path) == [tmp_path / "a/1.JPG"]
+    (tmp_path / "linked").symlink_to(tmp_path / "a")
+    assert images.list_images(tmp_path) == [tmp_path / "a/1.JPG", tmp_path / "linked/1.JPG"]

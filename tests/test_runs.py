@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from fairrepro import runs
+from fairrepro.claims import reason_to_withhold
 from fairrepro.clip import measurements
 from fairrepro.clip.checkpoints import Checkpoint
 from fairrepro.clip.zero_shot import class_score
@@ -86,6 +87,7 @@ def test_a_readers_function_is_used_and_never_stored(faces, tmp_path, cache):
     [[usual, own]] = run.measure([zero_shot(faces), zero_shot(faces, scorer=contrary)])
     assert (usual["predictions"] != own["predictions"]).all(axis=None)
     assert len(list(tmp_path.rglob("*.zip"))) == 1
+    assert "function of your own" in reason_to_withhold(run, own_data=False)
 
 
 def test_copies_of_a_data_set_are_never_mixed(faces):
@@ -113,7 +115,7 @@ def test_recomputing_starts_afresh_but_resumes_if_it_was_killed(faces):
 def test_a_run_replaces_only_an_earlier_runs_tables(tmp_path):
     table = pd.DataFrame({"a": [1]})
     run = Run("chapter", Settings.resolve(output_dir=tmp_path / "out"))
-    run.finish({"old": table})
+    run.finish({"old": table}, {"old.bin": b"1"})
     (tmp_path / "out/mine.csv").touch()
     run.finish({"new": table})
     assert {path.name for path in (tmp_path / "out").iterdir()} == {

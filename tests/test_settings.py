@@ -16,6 +16,7 @@ from fairrepro.errors import InputError
         ("models", "ViT-B-32/openai", ["ViT-B-32/openai"]),
         ("image_column", "007", "007"),
         ("images", "None", None),
+        ("prompts", "a {} face" * 50, ["a {} face" * 50]),
         ("prompts", "a {} face", ["a {} face"]),
         ("prompts", "{no: [a], yes: b}", {"no": ["a"], "yes": "b"}),
     ],
@@ -37,6 +38,7 @@ def test_text_is_read_as_the_expected_type(name, given, expected):
         ({"finetuned": "absent.pt"}, "absent.pt.*no such file"),
         ({"labels": __file__}, "set target"),
         ({"labels": __file__, "target": "job", "shots": 4}, "needs training_labels"),
+        ({"finetuned": __file__}, "name its base"),
         ({"target": "age"}, "FairFace target 'age'"),
     ],
 )
@@ -57,7 +59,7 @@ def test_only_settings_that_change_no_result_keep_the_record(tmp_path):
         {"seeds": 2},
         {"prompts": "a {}"},
         {"data_dir": tmp_path},
-        {"finetuned": tmp_path},
+        {"finetuned": tmp_path, "models": "ViT-B-16/openai"},
         {"scale": "quick"},
     ]
     assert not any(ClipSettings.resolve(**parameters).are_published for parameters in others)

@@ -39,6 +39,8 @@ class AuthorPredictions:
 
     @cached_property
     def identity(self) -> dict[str, str]:
+        if not self.path.exists():
+            raise InputError(f"Recording needs {self.name} in {self.path}.")
         return {"digest": file_digest(self.path)}
 
 

@@ -68,7 +68,8 @@ def train_context(
     optimiser = torch.optim.SGD([context], LEARNING_RATE, momentum=0.9, weight_decay=5e-4)
     scale = clip.network.logit_scale.exp()
     for epoch in range(epochs):
-        cosine = LEARNING_RATE * (1 + math.cos(math.pi * epoch / epochs)) / 2
+        # The cosine starts counting after the one epoch of warm-up.
+        cosine = LEARNING_RATE * (1 + math.cos(math.pi * (epoch - 1) / epochs)) / 2
         optimiser.param_groups[0]["lr"] = cosine if epoch else WARM_UP_RATE
         order = torch.randperm(len(images), generator=random).to(images.device)
         for batch in order.split(BATCH_SIZE)[: steps_per_epoch(len(images))]:

@@ -4,7 +4,7 @@ from fairrepro.clip import prompts
 from fairrepro.clip.checkpoints import Checkpoint
 from fairrepro.clip.settings import ClipSettings
 from fairrepro.data import fairface, generated
-from fairrepro.data.labelled import LabelledImages, own_images
+from fairrepro.data.labelled import LabelledImages, own_images, spelt_like
 from fairrepro.errors import InputError
 
 
@@ -17,6 +17,8 @@ def choose_images(settings: ClipSettings, split: fairface.Split) -> LabelledImag
         groups = settings.groups if split == "val" else []
         columns = list(dict.fromkeys([settings.target, *groups]))
         images = own_images(name, table, settings.data_dir, settings.image_column, columns)
+        if split == "train":
+            images = spelt_like(images, choose_images(settings, "val"))
         # A reader's table may be sorted by class, so its first rows would be no fair sample.
         return images.sample(limit) if limit else images
     if settings.scale == "smoke" and settings.data_dir is None:

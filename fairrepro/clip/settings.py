@@ -75,7 +75,10 @@ class ClipSettings(Settings):
     @classmethod
     def scale_defaults(cls, given: Mapping[str, Any]) -> Mapping[str, Any]:
         defaults = {"top_k": [3, 10], **super().scale_defaults(given)}
-        if given.keys() & {"models", "finetuned", "labels"} and given.get("scale") != "smoke":
+        if "finetuned" in given and "models" not in given:
+            # A file doesn't say which activation and normalisation it was trained with.
+            raise InputError("With finetuned, name its base in models, such as ViT-B-16/openai.")
+        if given.keys() & {"models", "labels"} and given.get("scale") != "smoke":
             # An audit of one's own model or data shouldn't start by measuring the paper's grid.
             defaults |= {"models": defaults["models"][:1], "coop_models": None}
         if "labels" in given:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from fairrepro.errors import InputError, list_some
 from fairrepro.files import file_digest, value_digest
-from fairrepro.tables import read_table, unify_spelling
+from fairrepro.tables import normalise, read_table, unify_spelling
 
 MAX_LABELS_PER_COLUMN = 200
 
@@ -102,6 +102,20 @@ def read_own_labels(table: Path, image_column: str, columns: Sequence[str]) -> p
                 f"limit is {MAX_LABELS_PER_COLUMN}. Group them into bands."
             )
         labels[column] = values.astype("category")
+    return labels
+
+
+def spelt_like(images: LabelledImages, reference: LabelledImages) -> LabelledImages:
+    """The same images, with labels that the reference also has in its spelling."""
+    return LabelledImages(images.name, images.folder, partial(_respell, images, reference))
+
+
+def _respell(images: LabelledImages, reference: LabelledImages) -> pd.DataFrame:
+    labels = images.labels.copy()
+    for column in labels.columns.drop("file"):
+        known = {normalise(label): label for label in reference.labels[column].cat.categories}
+        spellings = {old: known.get(normalise(old), old) for old in labels[column].cat.categories}
+        labels[column] = labels[column].cat.rename_categories(spellings)
     return labels
 
 

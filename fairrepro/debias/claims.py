@@ -98,7 +98,7 @@ CLAIMS = [
         "Several detectors help more than one",
         "LfF+BE with five detectors minus one, at the last step",
     ),
-    *(_headline("LfF+BE", "mnist", percent) for percent in (0.5, 2, 5)),
+    *(_headline(method, "mnist", percent) for method in ACCURACY for percent in (0.5, 2, 5)),
     *(_headline("LfF+BE", dataset, 1) for dataset in ("bffhq", "dogs_and_cats", "bar")),
     Claim(
         id="detectors-look-elsewhere",

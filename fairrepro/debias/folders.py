@@ -83,10 +83,15 @@ class ImageFolders:
         )
         if self.layout in RELEASES:
             return values, np.arange(len(classes))
-        if tables["train"]["bias"].isna().any():
+        if not seen:
             return values, None
-        counts = pd.crosstab(tables["train"]["label"], tables["train"]["bias"]).loc[classes]
-        return values, values.get_indexer(counts.idxmax(axis=1))
+        counts = pd.crosstab(tables["train"]["label"], tables["train"]["bias"])
+        if unlabelled := sorted(set(classes) - set(counts.index)):
+            raise InputError(
+                f"{self.bias_labels} must label some training images of each class, to show which "
+                f"bias is usual for it. It has none for {list_some(unlabelled)}."
+            )
+        return values, values.get_indexer(counts.loc[classes].idxmax(axis=1))
 
     @cached_property
     def _images(self) -> dict[str, LabelledImages]:
@@ -161,10 +166,10 @@ class ImageFolders:
                 f"{list_some(sorted(absent))}."
             )
         bias = table["file"].map(labels.astype(object))
-        labelled_splits = table.loc[bias.notna(), "split"].unique()
+        labelled_splits = set(table.loc[bias.notna(), "split"]) - {"train"}
         if len(gaps := table.loc[bias.isna() & table["split"].isin(labelled_splits), "file"]):
             raise InputError(
-                f"{self.bias_labels} must cover all of a split or none of it. "
+                f"{self.bias_labels} must cover all of a test or validation set, or none. "
                 f"It lacks {list_some(gaps)}."
             )
         return bias

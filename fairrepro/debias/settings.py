@@ -28,13 +28,13 @@ _SHARED = {
     "sweep_methods": ["plain", "LfF", "LfF+BE"],
     "steps": 50_000,
 }
-_OWN_IMAGES = {
-    "percents": [],
-    "methods": ["plain", "LfF+BE"],
-    "seeds": 1,
-    "steps": 1000,
-    "image_size": 96,
-    "pretrained": True,
+_OWN_IMAGES = {"percents": [], "methods": ["plain", "LfF+BE"], "seeds": 1, "pretrained": True}
+# From pretrained weights, detectors soon learn the exceptions too, so they train more briefly.
+_OWN_IMAGES_BY_SCALE: dict[str, dict[str, Any]] = {
+    "smoke": {"image_size": 32, "pretrained": False},
+    "quick": {"image_size": 48, "steps": 200, "detector_steps": 30, "threshold": 0.9},
+    "book": {"image_size": 96, "steps": 1000, "detector_steps": 30, "threshold": 0.9},
+    "paper": {"image_size": 224, "steps": 50_000},
 }
 
 
@@ -89,8 +89,7 @@ class DebiasSettings(Settings):
         _check_combination(dataset, given)
         defaults = {**_SHARED, **super().scale_defaults(given), "dataset": dataset}
         if dataset == "folders":
-            small = {"steps": defaults["steps"], "image_size": 32, "pretrained": False}
-            return defaults | _OWN_IMAGES | (small if smoke else {})
+            return defaults | _OWN_IMAGES | _OWN_IMAGES_BY_SCALE[given.get("scale", "book")]
         if dataset != "mnist":
             released = ACCURACY["LfF+BE"]["mnist" if dataset == "cmnist" else dataset]
             defaults["percents"] = [

@@ -71,12 +71,23 @@ def test_own_folders_with_and_without_bias_labels(pets):
     assert (bare.classes, set(bare.groups()["group"])) == (["cat", "dog"], {"unknown"})
 
 
+def test_a_few_labelled_training_images_are_enough_to_measure_on_the_test_set(pets):
+    table = pets.parent / "bias.csv"
+    rows = [row for row in table.read_text().splitlines() if not row.startswith("train")]
+    table.write_text("\n".join([*rows, "train/cat/0.PNG,a"]))
+    with pytest.raises(InputError, match="none for dog"):
+        ImageFolders(pets, "folders", 16, bias_labels=table).load(None, 0)
+    table.write_text("\n".join([*rows, "train/cat/0.PNG,a", "train/dog/0.PNG,b"]))
+    test = ImageFolders(pets, "folders", 16, bias_labels=table).load(None, 0)["test"]
+    assert test.groups()["group"].tolist() == ["aligned", "conflicting"] * 2
+
+
 @pytest.mark.parametrize(
     ("stray", "message"),
     [
         ("train/x.png", r"x\.png should be inside"),
         ("test/fish/x.png", "fish is in test but not in train"),
-        ("train/cat/x.png", "lacks train/cat/x.png"),
+        ("test/cat/x.png", "lacks test/cat/x.png"),
     ],
 )
 def test_a_stray_image_is_named(pets, write_image, stray, message):

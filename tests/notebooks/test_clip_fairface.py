@@ -39,7 +39,7 @@ def test_a_reader_audits_their_own_model_on_their_own_data(faces, tmp_path, comm
         table = pd.read_csv(faces / f"fairface_label_{split}.csv")
         own = {
             "Photo": table["file"],
-            "Colour": table["race"],
+            "Colour": table["race"].str.upper() if split == "train" else table["race"],
             "Site": table["gender"].replace("Male", HOSTILE),
         }
         pd.DataFrame(own).to_csv(tmp_path / f"{split}.csv", sep=";", index=False)
@@ -67,7 +67,10 @@ def test_a_reader_audits_their_own_model_on_their_own_data(faces, tmp_path, comm
     predictions = pd.read_csv(folder / "predictions.csv")
     correct = predictions["colour"] == predictions["colour|yours|top-1"]
     base, tuned = (
-        correct.groupby([predictions["model"], predictions["site"]]).mean().unstack().to_numpy()
+        correct.groupby([predictions["CLIP model"], predictions["site"]])
+        .mean()
+        .unstack()
+        .to_numpy()
     )
     changes = pd.read_csv(folder / "finetuning.csv").query(
         "prompts == 'yours' and grouping == 'site'"
