@@ -5,6 +5,8 @@ parts:
     chapters:
       - file: notebooks/clip_fairface
         title: CLIP on FairFace
+      - file: notebooks/bias_ensemble
+        title: BiasEnsemble
   - caption: Manual
     chapters:
       - file: book/running
