@@ -90,7 +90,7 @@ def voting(
     for number, detector in enumerate(detectors):
         confidences.append(detection.confidence(detector))
         if number < _SHOWN_DETECTORS and seed == 0:
-            saliency = _flat(detection.saliency(detector, examples["row"].to_numpy()))
+            saliency = _flat(detection.saliency(detector, examples["row"].to_numpy(copy=True)))
             maps.append(examples.assign(detector=number, saliency=saliency))
     confidence = np.stack(confidences)
     kept = [
