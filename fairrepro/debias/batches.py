@@ -26,13 +26,20 @@ class Feed:
             torch.tensor(split.pixels, device=device) if digits and device != "cpu" else None
         )
 
-    def shuffled(self, seed: int) -> Iterator[tuple[torch.Tensor, Pixels]]:
-        """Positions and pixels, epoch after epoch. Each epoch drops its last, partial batch."""
+    def shuffled(
+        self, seed: int, *, balanced: bool = False
+    ) -> Iterator[tuple[torch.Tensor, Pixels]]:
+        """Positions and pixels, epoch after epoch. Each epoch drops its last, partial batch.
+
+        If `balanced`, every pair of class and bias value is drawn equally often. Weighting the loss
+        has the same mean, but its rare, huge gradients kill all of the perceptron's last ReLUs.
+        """
+        count, chances = len(self.split), self.split.balancing_chances() if balanced else None
         order = np.random.default_rng(seed)
         random = torch.Generator(self.device).manual_seed(seed)
-        size = min(self.recipe.batch_size, len(self.split))
+        size = min(self.recipe.batch_size, count)
         while True:
-            epoch = order.permutation(len(self.split))
+            epoch = order.choice(count, count, p=chances) if balanced else order.permutation(count)
             batches = epoch[: len(epoch) // size * size].reshape(-1, size)
             for rows, index in zip(
                 batches, torch.as_tensor(batches, device=self.device), strict=True

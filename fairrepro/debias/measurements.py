@@ -120,6 +120,7 @@ def training(
     seed: int,
     keep_model: bool,
     device: str,
+    balanced: bool = False,
 ) -> Tables:
     """Train, and count the right answers by class and group at every evaluation."""
     splits = data.load(percent, seed)
@@ -143,7 +144,8 @@ def training(
     evaluated = set(np.linspace(0, recipe.steps, recipe.evaluations + 1).round()) - {0}
     evaluations: list[pd.DataFrame] = []
     losses, weights, best = [], [], -1
-    for step, loss in enumerate(run.steps(objective, recipe.steps, amplified), start=1):
+    steps = run.steps(objective, recipe.steps, amplified, balanced=balanced)
+    for step, loss in enumerate(steps, start=1):
         if step <= _KEPT_LOSSES:
             losses.append(loss)
         if step not in evaluated:

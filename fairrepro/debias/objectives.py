@@ -27,13 +27,13 @@ class Batch:
 
 @dataclass(frozen=True)
 class Context:
-    """What outlives a batch. The two bias fields cover the whole training set, if it has labels."""
+    """What outlives a batch."""
 
     recipe: Recipe
     difficulty: Difficulty
     random: torch.Generator
+    #: For each training image, the class that its bias suggests, if bias labels say so.
     bias: Tensor | None
-    group_weights: Tensor | None
 
 
 Objective = Callable[[Networks, Batch, Context], Tensor]
@@ -74,12 +74,6 @@ def detector(networks: Networks, batch: Batch, context: Context) -> Tensor:
     return bias_loss(cross_entropy(networks(batch.pixels), batch.target), None, context.recipe.q)
 
 
-def reweighted(networks: Networks, batch: Batch, context: Context) -> Tensor:
-    """Every pair of class and bias value counts the same in total. This needs bias labels."""
-    weights = _needed(context.group_weights)[batch.index]
-    return (weights * cross_entropy(networks(batch.pixels), batch.target)).mean()
-
-
 def lff(networks: Networks, batch: Batch, context: Context) -> Tensor:
     """Learning from Failure: stress the images that the biased network finds hard."""
     biased = cross_entropy(networks.biased(batch.pixels), batch.target)
@@ -90,13 +84,14 @@ def lff(networks: Networks, batch: Batch, context: Context) -> Tensor:
 
 def lff_with_bias_labels(networks: Networks, batch: Batch, context: Context) -> Tensor:
     """LfF whose biased network is told to predict the bias: as biased as one can be."""
+    if context.bias is None:
+        raise InputError(
+            "LfF+labels needs every training image's bias to be one class's usual one."
+        )
     logits = networks.biased(batch.pixels)
     debiased = cross_entropy(networks(batch.pixels), batch.target)
     weights = context.difficulty.update(batch.index, cross_entropy(logits, batch.target), debiased)
-    return (
-        cross_entropy(logits, _needed(context.bias)[batch.index]).mean()
-        + (weights * debiased).mean()
-    )
+    return cross_entropy(logits, context.bias[batch.index]).mean() + (weights * debiased).mean()
 
 
 def disent(networks: Networks, batch: Batch, context: Context) -> Tensor:
@@ -123,9 +118,3 @@ def disent(networks: Networks, batch: Batch, context: Context) -> Tensor:
         members = None if amplified is None else amplified[swap]
         loss = loss + recipe.swap_weight * total(*losses(bias[swap], target[swap]), members)
     return loss
-
-
-def _needed(from_bias_labels: Tensor | None) -> Tensor:
-    if from_bias_labels is None:
-        raise InputError("This method needs a bias label for every training image.")
-    return from_bias_labels

@@ -6,6 +6,7 @@ from typing import Protocol
 import numpy as np
 import pandas as pd
 
+from fairrepro.errors import InputError
 from fairrepro.units import Source
 
 ALIGNED, CONFLICTING, UNKNOWN = "aligned", "conflicting", "unknown"
@@ -35,6 +36,14 @@ class Split:
             group = np.where(self.bias == self.usual[self.target], ALIGNED, CONFLICTING)
         label = pd.Categorical.from_codes(self.target, self.classes)
         return pd.DataFrame({"label": label, "group": pd.Categorical(group)})
+
+    def balancing_chances(self) -> np.ndarray:
+        """A probability for each image that gives every class and bias value the same total."""
+        if self.bias is None:
+            raise InputError("reweighting needs a bias label for every training image.")
+        pairs = self.target * (self.bias.max() + 1) + self.bias
+        _, group, sizes = np.unique(pairs, return_inverse=True, return_counts=True)
+        return np.asarray(1 / (len(sizes) * sizes[group]))
 
     def is_balanced(self) -> bool:
         """Whether every class has every bias value, and no such group is 1.5 times another."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 
-import numpy as np
 import torch
 
 from fairrepro.debias.batches import Feed
@@ -28,20 +27,23 @@ class Training:
             feed.recipe,
             Difficulty(split.target, device),
             torch.Generator(device).manual_seed(seed),
-            *(
-                None if array is None else torch.tensor(array, device=device)
-                for array in _bias_arrays(split)
-            ),
+            _suggested_classes(split, device),
         )
 
     def steps(
-        self, objective: Objective, count: int, amplified: torch.Tensor | None = None
+        self,
+        objective: Objective,
+        count: int,
+        amplified: torch.Tensor | None = None,
+        *,
+        balanced: bool = False,
     ) -> Iterator[torch.Tensor]:
         """Train with Adam, and yield each step's loss. Nothing here waits for the device."""
         recipe = self.feed.recipe
         # Adam treats each weight on its own, so one optimiser equals the authors' two.
         optimiser = torch.optim.Adam(self.networks.parameters(), recipe.learning_rate, fused=True)
-        for step, (index, pixels) in zip(range(count), self.feed.shuffled(self.seed), strict=False):
+        batches = self.feed.shuffled(self.seed, balanced=balanced)
+        for step, (index, pixels) in zip(range(count), batches, strict=False):
             if self.networks.layout == "disentangled":
                 decays = max(0, step // recipe.phase - 1)
                 optimiser.param_groups[0]["lr"] = recipe.learning_rate * recipe.decay**decays
@@ -67,13 +69,10 @@ class Training:
         return logits
 
 
-def _bias_arrays(split: Split) -> tuple[np.ndarray | None, np.ndarray | None]:
-    """The class whose usual bias each image has, and weights that equalise the groups."""
+def _suggested_classes(split: Split, device: str) -> torch.Tensor | None:
+    """The class whose usual bias each image has. None unless there is exactly one for each."""
     if split.bias is None or split.usual is None:
-        return None, None
-    _, group, sizes = np.unique(
-        split.target * (split.bias.max() + 1) + split.bias, return_inverse=True, return_counts=True
-    )
-    weights = (len(split) / (len(sizes) * sizes[group])).astype(np.float32)
-    suggested = split.bias[:, None] == split.usual
-    return (suggested.argmax(axis=1) if (suggested.sum(axis=1) == 1).all() else None), weights
+        return None
+    matches = split.bias[:, None] == split.usual
+    unambiguous = (matches.sum(axis=1) == 1).all()
+    return torch.tensor(matches.argmax(axis=1), device=device) if unambiguous else None

@@ -102,8 +102,8 @@ def test_a_batch_with_no_amplified_image_is_harmless(feed, objective, layout):
     assert torch.equal(run.networks.biased_head.weight, before)
 
 
-def test_reweighting_gives_every_group_the_same_total(feed):
-    weights = Training(feed, "single", 0).context.group_weights.numpy()
-    totals = np.bincount(10 * feed.split.target + feed.split.bias, weights)
-    assert np.ptp(totals[totals > 0]) < 1e-3
-    assert weights.mean() == pytest.approx(1)
+def test_reweighting_draws_every_group_equally_often(feed):
+    drawn = torch.cat([index for index, _ in islice(feed.shuffled(0, balanced=True), 300)]).numpy()
+    groups = 10 * feed.split.target + feed.split.bias
+    totals = np.bincount(groups[drawn])[np.unique(groups)]
+    np.testing.assert_allclose(totals, totals.mean(), rtol=0.2)

@@ -26,8 +26,8 @@ def test_the_first_losses_have_not_drifted(real_data):
     feed = Feed(data.load(1, 0)["train"], RECIPES["mnist"], "cpu")
     for record in records:
         run = Training(feed, record.settings["layout"], 0)
+        objective = getattr(objectives, record.settings["objective"])
+        balanced = record.settings.get("balanced", False)
         with one_thread():
-            losses = torch.stack(
-                list(run.steps(getattr(objectives, record.settings["objective"]), 10))
-            )
+            losses = torch.stack(list(run.steps(objective, 10, balanced=balanced)))
         np.testing.assert_allclose(losses, record["losses"]["loss"], rtol=1e-4, atol=1e-4)
