@@ -16,7 +16,7 @@ class Comparison:
     difference: float
 
     def __str__(self) -> str:
-        times = f"{self.baseline:.3g} s | {self.ours:.3g} s | {self.baseline / self.ours:.3g}×"
+        times = f"{self.baseline:.3g} s | {self.ours:.3g} s | {self.baseline / self.ours:,.1f}×"
         return f"| {self.job} | {times} | {self.difference:.1g} |"
 
 

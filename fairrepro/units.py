@@ -1,7 +1,8 @@
 """A unit of measurement: a method and its arguments, from which its key follows."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass, is_dataclass
+from dataclasses import asdict, dataclass, is_dataclass, replace
+from importlib import import_module
 from typing import Any, Protocol
 
 import pandas as pd
@@ -43,6 +44,16 @@ class Method:
 
     def __call__(self, **arguments: Any) -> "Unit":
         return Unit(self, arguments)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Workers import a packaged method. By value, its function would drag torch along."""
+        if not _is_packaged(self.function):
+            return Method, (self.function, self.revision, self.seconds, self.trains)
+        return _import_method, (self.function.__module__, self.function.__name__, self.revision)
+
+
+def _import_method(module: str, name: str, revision: int) -> Method:
+    return replace(getattr(import_module(module), name), revision=revision)
 
 
 def method(

@@ -9,9 +9,11 @@ from fairrepro.debias.ensemble import vote
 from fairrepro.debias.recipes import Ensemble
 from fairrepro.debias.training import Training
 from fairrepro.errors import InputError
+from fairrepro.runs import Run
+from fairrepro.settings import Settings
 
 
-def train(digits, recipe, **changes):
+def unit(digits, recipe, **changes):
     arguments = {
         "name": "LfF",
         "data": digits,
@@ -25,9 +27,12 @@ def train(digits, recipe, **changes):
         "pretrained": None,
         "seed": 0,
         "keep_model": False,
-        "device": "cpu",
     }
-    return measurements.training.function(**arguments | changes)
+    return measurements.training(**arguments | changes)
+
+
+def train(digits, recipe, **changes):
+    return measurements.training.function(**unit(digits, recipe, **changes).arguments, device="cpu")
 
 
 @pytest.mark.parametrize(
@@ -48,6 +53,20 @@ def test_the_same_seed_gives_the_same_result(digits, recipe):
     for name, table in first.items():
         pd.testing.assert_frame_equal(table, again[name], check_exact=True)
     assert not first["losses"].equals(other["losses"])
+
+
+def test_a_sweep_in_workers_equals_a_serial_one_and_keeps_what_it_finished(digits, recipe):
+    def sweep(name, jobs, *units):
+        run = Run(name, Settings.resolve(scale="smoke", jobs=jobs))
+        return run.measure(units)[0], [origin for origin, _ in run.history]
+
+    units = [unit(digits, recipe, seed=seed) for seed in (0, 1)]
+    with pytest.raises(InputError, match="amplified set is empty"):
+        sweep("serial", 1, units[0], unit(digits, recipe, ensemble=Ensemble(detectors=1, steps=1)))
+    (serial, origins), (parallel, _) = sweep("serial", 1, *units), sweep("parallel", 2, *units)
+    assert origins == ["reused", "computed"]
+    for one, other in zip(serial, parallel, strict=True):
+        assert one["weights"].equals(other["weights"])
 
 
 def test_an_empty_amplified_set_is_explained(digits, recipe):
