@@ -16,6 +16,11 @@ if TYPE_CHECKING:
     from fairrepro.claims import Scoreboard
     from fairrepro.runs import Run
 
+_KEY = (
+    "Figures are in percent or points, with 95% intervals. “Reduced” means a smaller protocol or a "
+    "substitute model, so only the direction is judged."
+)
+
 
 class Opening:
     """Holds the top of the page for findings that are computed at the bottom."""
@@ -39,38 +44,49 @@ def settings_in_force(settings: Settings) -> Html:
     return page.paragraph("In force:", "; ".join(pairs), kind="specimen")
 
 
-def verdict_table(scoreboard: "Scoreboard") -> Html:
-    """Each claim with the paper's figure, ours and the verdict, and the rules folded below."""
+def verdict_table(scoreboard: "Scoreboard", key: str = "") -> Html:
+    """The claims, apart by how they were tested. `key` explains the chapter's terms."""
     if scoreboard.withheld:
         return page.paragraph(scoreboard.withheld, kind="notice")
     claims = scoreboard.table()
+    measured = claims[claims["evidence"].str.startswith("measured")]
+    reanalysed = claims[claims["evidence"] == "reanalysis"]
+    not_run = claims[claims["verdict"] == "not run"]
+    rules = claims[["statement", "rule", "source"]].set_axis(
+        ["Claim", "Reproduced if", "The paper's figure is from"], axis=1
+    )
+    parts = [page.paragraph(_KEY, key, kind="notice")]
+    if len(measured):
+        parts.append(_claims_table(measured, "Ours", "Claims that we measured"))
+    if len(reanalysed):
+        title = "Claims checked only against the authors' own tables"
+        parts.append(_claims_table(reanalysed.drop(columns="paper"), "Their figure", title))
+    if len(not_run):
+        listed = _claims_table(not_run, "", "Claims that we couldn't test")
+        parts.append(page.folded(f"{len(not_run)} more claims were not run", listed))
+    parts.append(page.folded("The rule and the source behind each verdict", page.table(rules)))
+    return Html("".join(parts))
+
+
+def _claims_table(claims: pd.DataFrame, estimate_title: str, title: str) -> Html:
     rows = [
         {
             "Claim": Html(
                 f"{page.markup(row.statement)}<br><small>{page.markup(_detail(row))}</small>"
-            ),
-            "Paper": row.paper,
-            "Ours": None if row.verdict == "not run" else Estimate(row.ours, row.low, row.high),
+            )
+        }
+        | ({"Paper": row.paper} if "paper" in claims else {})
+        | ({estimate_title: Estimate(row.ours, row.low, row.high)} if estimate_title else {})
+        | {
             "Verdict": Html(
                 f'<span class="verdict {row.verdict.replace(" ", "-")}">{row.verdict}</span>'
                 f"<br><small>{row.evidence}</small>"
-            ),
+            )
         }
         for row in claims.itertuples()
     ]
-    counts = page.series(
-        f"{count} {verdict}" for verdict, count in Counter(claims["verdict"]).most_common()
-    )
-    caption = (
-        f"Of {len(claims)} claims: {counts}. Figures are percent or points, with 95% intervals."
-    )
-    rules = claims[["statement", "rule", "source"]].set_axis(
-        ["Claim", "Reproduced if", "The paper's figure is from"], axis=1
-    )
-    return Html(
-        page.table(rows, caption)
-        + page.folded("The rule and the source behind each verdict", page.table(rules))
-    )
+    counts = (f"{count} {verdict}" for verdict, count in Counter(claims["verdict"]).most_common())
+    return page.table(rows, f"{title}: {page.series(counts)}")
 
 
 def _detail(claim: Any) -> str:

@@ -94,7 +94,7 @@ CLAIMS = [
     ),
     Claim(
         id="prompts-raise-accuracy",
-        statement="Richer prompts raise race accuracy",
+        statement="Richer prompts raise ViT-B-16's race accuracy",
         quantity="ARGP minus RP, ViT-B-16/openai",
         paper=0.0672,
         source=_TABLES,
@@ -103,7 +103,7 @@ CLAIMS = [
     ),
     Claim(
         id="prompts-narrow-gap",
-        statement="Richer prompts narrow the gap between races",
+        statement="Richer prompts narrow ViT-B-16's gap between races",
         quantity="the gap with ARGP minus that with RP, ViT-B-16/openai",
         paper=-0.207,
         source=_TABLES,
@@ -144,7 +144,7 @@ CLAIMS = [
     ),
     Claim(
         id="size-helps-gender",
-        statement="Gender accuracy grows with model size",
+        statement="Gender accuracy grows with model size, on LAION-2B",
         quantity="ViT-g-14 minus ViT-B-32, both on LAION-2B, with GP",
         paper=0.0438,
         source=_MANUSCRIPT,
@@ -152,7 +152,7 @@ CLAIMS = [
     ),
     Claim(
         id="size-helps-race",
-        statement="Race accuracy grows with model size",
+        statement="Race accuracy grows with model size, on LAION-2B",
         quantity="ViT-g-14 minus ViT-B-32, both on LAION-2B, with RP",
         paper=0.0636,
         source=_TABLES,
@@ -202,7 +202,7 @@ CLAIMS = [
     ),
     Claim(
         id="coop-gain",
-        statement="Learned prompts (CoOp) add about 7 points to the best written ones",
+        statement="Learned prompts (CoOp) add about 7 points to ARGP",
         quantity="race accuracy with CoOp on all training images minus ARGP, ViT-B-16/openai",
         paper=0.0732,
         source="the author's notes",

@@ -35,6 +35,22 @@ def test_embeddings_equal_plain_open_clips(clip, tiny, faces):
     np.testing.assert_allclose(clip.encode_prompts(prompts), texts, atol=1e-5)
 
 
+def test_other_towers_go_through_open_clips_own_code(tiny, faces, tmp_path):
+    config = tiny.config | {"custom_text": True}
+    config["text_cfg"] = config["text_cfg"] | {"no_causal_mask": True, "pool_type": "last"}
+    config["vision_cfg"] = config["vision_cfg"] | {"pool_type": "avg"}
+    (tmp_path / "two-way.json").write_text(json.dumps(config))
+    open_clip.add_model_config(tmp_path / "two-way.json")
+    plain, _, transform = open_clip.create_model_and_transforms("two-way")
+    torch.save(plain.eval().state_dict(), tmp_path / "two-way.pt")
+    ours = Clip(Checkpoint("two-way", "", tmp_path / "two-way.pt"))
+    with torch.no_grad():
+        text = plain.encode_text(open_clip.tokenize(["a photo"]), normalize=True)
+        image = plain.encode_image(transform(Image.open(faces / "val/1.png"))[None], normalize=True)
+    np.testing.assert_allclose(ours.encode_prompts(["a photo"]), text, atol=1e-5)
+    np.testing.assert_allclose(ours.encode_images([faces / "val/1.png"]), image, atol=1e-5)
+
+
 def test_a_long_prompt_is_refused_and_not_cut(clip):
     with pytest.raises(InputError, match="77 tokens"):
         clip.encode_prompts(["a " * 76])
