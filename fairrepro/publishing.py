@@ -72,6 +72,10 @@ def _stage_notebook(source: Path, target: Path) -> None:
             if output.output_type != "stream"
             and "application/vnd.jupyter.widget-view+json" not in output.data
         ]
+        # MyST-NB reads a figure's description from its cell, and not from the output that has it.
+        pictures = [output.metadata.get("image/png", {}) for output in cell.outputs]
+        if descriptions := [picture["alt"] for picture in pictures if "alt" in picture]:
+            cell.metadata["mystnb"] = {"image": {"alt": " ".join(descriptions)}}
     nbformat.write(notebook, target)
 
 

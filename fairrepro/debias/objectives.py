@@ -50,10 +50,11 @@ def generalized_cross_entropy(
     """(1 - p^q) / q for each image. Its gradient is p^q times cross-entropy's."""
     if not 0 < q <= 1:
         raise InputError(f"q must be above 0 and at most 1, not {q}.")
-    return _soften(cross_entropy(torch.as_tensor(logits), torch.as_tensor(target).long()), q)
+    return soften(cross_entropy(torch.as_tensor(logits), torch.as_tensor(target).long()), q)
 
 
-def _soften(losses: Tensor, q: float) -> Tensor:
+def soften(losses: Tensor, q: float) -> Tensor:
+    """From cross-entropy, -log p, to GCE, (1 - p^q) / q."""
     return torch.expm1(-q * losses) / -q
 
 
@@ -61,8 +62,8 @@ def bias_loss(losses: Tensor, amplified: Tensor | None, q: float) -> Tensor:
     """What the biased network minimises, given its cross-entropy on each image."""
     if amplified is None:
         # GCE, times q as in the authors' code.
-        return q * _soften(losses, q).mean()
-    # BiasEnsemble: plain cross-entropy on the amplified set. A batch with none of it adds nothing.
+        return q * soften(losses, q).mean()
+    # BiasEnsemble: cross-entropy on the amplified set. A batch with none adds nothing.
     return losses @ amplified / amplified.sum().clamp(min=1)
 
 
