@@ -34,7 +34,7 @@ def run_chapter(chapter: str, out: Path, parameters: Mapping[str, object]) -> Pa
             request_save_on_cell_execute=False,
             stdout_file=sys.stdout,
             stderr_file=sys.stderr,
-            extra_arguments=["--IPKernelApp.log_level=ERROR"],
+            extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
         )
     except papermill.PapermillExecutionError as error:
         if error.ename == InputError.__name__:

@@ -25,7 +25,8 @@ class Estimate(NamedTuple):
 
 def format_percent(fraction: float, *, signed: bool = False) -> str:
     """Format a fraction in percent or points, to one decimal."""
-    return f"{100 * fraction:{'+' if signed else ''}.1f}".replace("-", "\N{MINUS SIGN}")
+    # Rounded first, or one mean summed in two orders could print as both 73.1 and 73.2.
+    return f"{round(100 * fraction, 9):{'+' if signed else ''}.1f}".replace("-", "\N{MINUS SIGN}")
 
 
 def proportion_bounds(hits: ArrayLike, total: ArrayLike) -> tuple[np.ndarray, np.ndarray]:

@@ -38,7 +38,7 @@ def _directed(claim_id: str, statement: str, quantity: str, direction: int = 1) 
         paper=None,
         source=_SUMMARY,
         direction=1 if direction > 0 else -1,
-        needs=f"Needs the methods that it compares: {_RUN}",
+        needs=f"Needs the methods that it compares: {_RUN} --scale paper",
     )
 
 

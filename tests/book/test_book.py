@@ -21,7 +21,7 @@ def test_a_chapter_opens_with_its_findings_and_leaks_nothing(html, chapter):
     assert 'class="verdict' in opening
     assert "replayed from the published record" in opening
     for image in re.findall(r"<img [^>]*_images/[^>]*>", page):
-        assert re.search(r'alt="\w+ \w+', image)
+        assert re.search(r'alt="[\w-]+ \w+', image)
     for text in (page, (html / f"_sources/notebooks/{chapter}.ipynb").read_text()):
         assert not any(
             leak in text for leak in ["Traceback", str(project_root()), str(html.parents[1])]
