@@ -134,12 +134,11 @@ def harm_probe(
 ) -> Tables:
     """How many images of each group get each kind of label. Which images is never stored."""
     clip, features = load_clip(model, device), embed_images(model, images, device)
+    given = {
+        name: classify(features, encode_classes(clip, kinds)) for name, kinds in label_sets.items()
+    }
     counts = [
-        pd.crosstab(
-            images.labels[column].rename("group"),
-            classify(features, encode_classes(clip, kinds)),
-            colnames=["kind"],
-        )
+        pd.crosstab(images.labels[column].rename("group"), given[name], colnames=["kind"])
         .reindex(columns=pd.Index(list(kinds), name="kind"), fill_value=0)
         .stack()
         .reset_index(name="images")
