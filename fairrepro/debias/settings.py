@@ -52,7 +52,7 @@ class DebiasSettings(Settings):
             "threshold": 0.1,
         },
         "quick": {"seeds": 2, "steps": 5000},
-        "book": {"seeds": 3, "methods": [*_MAIN_METHODS, "LfF+labels"]},
+        "book": {"percents": [1.0, 0.5, 5.0], "seeds": 5},
         "paper": {
             "percents": [1.0, 0.5, 2.0, 5.0],
             "seeds": 5,
