@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 import torch
 from joblib import cpu_count
+from threadpoolctl import threadpool_limits
 
 from fairrepro.errors import InputError
 
@@ -35,6 +36,7 @@ def one_thread() -> Iterator[None]:
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
-        yield
+        with threadpool_limits(1, "blas"):
+            yield
     finally:
         torch.set_num_threads(threads)

@@ -1,5 +1,8 @@
 """Fetching a file that is verified before it gets its name."""
 
+import shutil
+import tarfile
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,6 +36,17 @@ class Remote:
                 f"Can't download {self.url}: {error}. You can put the file in {folder} by hand."
             ) from None
         return path
+
+    def unpack(self, folder: Path, member: str) -> None:
+        """Fetch a tar archive, and move its folder `member` into `folder`, whole or not at all."""
+        archive = self.fetch(folder)
+        with tempfile.TemporaryDirectory(".partial", dir=folder) as scratch:
+            try:
+                shutil.unpack_archive(archive, scratch, "tar", filter="data")
+                Path(scratch, member).replace(folder / Path(member).name)
+            except (tarfile.TarError, OSError) as error:
+                raise InputError(f"Can't unpack {member} from {archive}: {error}") from None
+        archive.unlink()
 
     def _download(self, target: Path, name: str) -> None:
         with requests.get(self.url, stream=True, timeout=60) as response, target.open("wb") as file:

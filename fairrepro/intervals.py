@@ -55,6 +55,16 @@ def over_seeds(values: ArrayLike) -> Estimate:
     return Estimate(mean, mean - margin, mean + margin)
 
 
+def share_over_seeds(values: ArrayLike) -> Estimate:
+    """`over_seeds` for a quantity between 0 and 1, with its interval cut off there."""
+    mean, low, high = over_seeds(values)
+    return (
+        Estimate(mean, low, high)
+        if np.isinf(low)
+        else Estimate(mean, max(low, 0.0), min(high, 1.0))
+    )
+
+
 def from_draws(draws: np.ndarray) -> Estimate:
     """A percentile interval. `draws[0]` is the observed value and the rest are its resamples."""
     low, high = np.quantile(draws[1:], [TAIL, 1 - TAIL])

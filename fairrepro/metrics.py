@@ -8,7 +8,6 @@ getting intervals of no width.
 `sensitive` is one column, or a DataFrame of several for their intersections.
 """
 
-from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -106,8 +105,13 @@ def equalized_odds(y_true: Column, y_pred: Column, sensitive: Column) -> float:
             f"No image has class {classes.categories[label]} and group {names[group]}, "
             "so equalized odds is undefined."
         )
-    recalls = counts[..., 1] / counts.sum(axis=2)
-    return float(np.mean([np.abs(first - second) for first, second in combinations(recalls, 2)]))
+    return float(odds_gap((counts[..., 1] / counts.sum(axis=2)).T))
+
+
+def odds_gap(recalls: np.ndarray) -> np.ndarray:
+    """Equalized odds from accuracies of shape (..., classes, groups)."""
+    first, second = np.triu_indices(recalls.shape[-1], 1)
+    return np.asarray(np.abs(recalls[..., first] - recalls[..., second]).mean(axis=(-2, -1)))
 
 
 def gap_of(rates: np.ndarray) -> np.ndarray:

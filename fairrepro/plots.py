@@ -45,11 +45,14 @@ _THEME = {
 }
 
 
-def figure(columns: int = 1, *, height: float = 3.4, **options: Any) -> tuple[Figure, Any]:
-    """A page-wide figure in the book's theme, with its axes side by side."""
+def figure(
+    columns: int = 1, *, rows: int | None = None, height: float = 3.4, **options: Any
+) -> tuple[Figure, Any]:
+    """A page-wide figure in the book's theme, with a line of axes, or with `rows` a grid."""
     sns.set_theme("paper", "whitegrid", PALETTE, font="DejaVu Sans", font_scale=1.05, rc=_THEME)
     canvas = Figure((_WIDTH_INCHES, min(height, 30)), layout="constrained")
-    return canvas, canvas.subplots(1, columns, squeeze=False, **options)[0]
+    grid = canvas.subplots(rows or 1, columns, squeeze=False, **options)
+    return canvas, grid if rows else grid[0]
 
 
 def legend_above(canvas: Figure, columns: int = 6) -> None:
@@ -106,6 +109,16 @@ def interval_dots(
     as_percent(axes.xaxis)
 
 
+def seed_rows(axes: Axes, values: Mapping[str, pd.Series], colours: Mapping[str, str]) -> None:
+    """A row for each name, with a dot for each of its shares and a bar over their range."""
+    for row, (name, shares) in enumerate(values.items()):
+        axes.hlines(row, shares.min(), shares.max(), color=colours[name], alpha=0.35, linewidth=7)
+        axes.scatter(shares, [row] * len(shares), color=colours[name], s=20, zorder=3)
+    axes.set_yticks(range(len(values)), list(values))
+    axes.set_ylim(len(values) - 0.5, -0.5)
+    as_percent(axes.xaxis)
+
+
 def heat_map(axes: Axes, shares: pd.DataFrame, *, colours: str = "Blues", **options: Any) -> None:
     """Fractions as shaded cells, each printed in percent while there is room."""
     readable = shares.rename(index=_spaced, columns=_spaced) * 100
@@ -130,9 +143,7 @@ def gallery(rows: Mapping[str, Mapping[str, np.ndarray]]) -> Figure:
     """Small pictures by row and column title. One-channel pictures are drawn as heat maps."""
     titles = list(dict.fromkeys(title for pictures in rows.values() for title in pictures))
     side = min(1.5, (_WIDTH_INCHES - 1) / len(titles))
-    canvas, [placeholder] = figure(height=0.3 + side * len(rows))
-    placeholder.remove()
-    grid = canvas.subplots(len(rows), len(titles), squeeze=False)
+    canvas, grid = figure(len(titles), rows=len(rows), height=0.3 + side * len(rows))
     for (name, pictures), line in zip(rows.items(), grid, strict=True):
         for title, axes in zip(titles, line, strict=True):
             axes.set(xticks=[], yticks=[], frame_on=False)

@@ -1,5 +1,6 @@
 """Images decoded once into a memory-mapped array, which training runs and workers share."""
 
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -17,13 +18,15 @@ def square_pixels(image: Image.Image, side: int) -> np.ndarray:
     return np.asarray(image.resize((side, side), Image.Resampling.BILINEAR)).transpose(2, 0, 1)
 
 
-def image_stack(images: LabelledImages, side: int) -> np.ndarray:
+def image_stack(sources: Sequence[LabelledImages], side: int) -> np.ndarray:
     """Bytes of shape (images, 3, side, side), read from disk as they are needed."""
-    path = cache_dir() / "stacks" / f"{value_digest([REVISION, images.digests, side])[:24]}.npy"
+    files = [path for images in sources for path in images.paths]
+    digests = [digest for images in sources for digest in images.digests]
+    path = cache_dir() / "stacks" / f"{value_digest([REVISION, digests, side])[:24]}.npy"
     if not path.exists():
         with atomic_write(path) as scratch, ThreadPoolExecutor() as pool:
-            stack = np.lib.format.open_memmap(scratch, "w+", np.uint8, (len(images), 3, side, side))
-            decoded = pool.map(lambda file: square_pixels(read_image(file), side), images.paths)
+            stack = np.lib.format.open_memmap(scratch, "w+", np.uint8, (len(files), 3, side, side))
+            decoded = pool.map(lambda file: square_pixels(read_image(file), side), files)
             for position, pixels in enumerate(decoded):
                 stack[position] = pixels
             stack.flush()

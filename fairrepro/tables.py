@@ -30,7 +30,7 @@ def read_table(path: Path | str, columns: Sequence[str]) -> pd.DataFrame:
     it. Empty rows are skipped. An empty cell in one of the columns is an error.
     """
     path = Path(path)
-    text = _read_text(path)
+    text = read_text(path)
     wanted = [normalise(column) for column in columns]
     separator, header_line, header = _find_header(path, text, columns)
     if repeated := [name for name in wanted if header.count(name) > 1]:
@@ -60,21 +60,28 @@ def read_table(path: Path | str, columns: Sequence[str]) -> pd.DataFrame:
     return pd.DataFrame(list(rows.values()), index=list(rows), columns=list(columns))
 
 
-def _read_text(path: Path) -> str:
+def column_names(path: Path, columns: Sequence[str]) -> list[str]:
+    """Every normalised name in the header that holds these columns."""
+    return _find_header(path, read_text(path), columns)[2]
+
+
+def read_text(path: Path) -> str:
+    """A UTF-8 file of labels, within the size limit."""
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is over the limit of {MAX_BYTES // 10**6:,} MB for a table.")
-        return path.read_text(encoding="utf-8-sig")
+        text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
     except OSError as error:
         raise InputError(f"Can't read the table {path}: {error.strerror}.") from None
+    if re.match(r"\s*<(!doctype|html)", text, re.IGNORECASE):
+        raise InputError(f"{path} is a web page, not a table. Did its download fail?")
+    return text
 
 
 def _find_header(path: Path, text: str, columns: Sequence[str]) -> tuple[str, int, list[str]]:
     """Return the separator, line number and normalised names of the row that names the columns."""
-    if re.match(r"\s*<(!doctype|html)", text, re.IGNORECASE):
-        raise InputError(f"{path} is a web page, not a table. Did its download fail?")
     wanted = set(map(normalise, columns))
     candidates = [
         (separator, number, [normalise(cell) for cell in row])

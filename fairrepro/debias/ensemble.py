@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 
+from fairrepro.backbones import ImageNetWeights
 from fairrepro.debias.batches import Feed
-from fairrepro.debias.networks import ImageNetWeights
 from fairrepro.debias.objectives import detector
 from fairrepro.debias.training import Training
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairrepro.data.labelled import LabelledImages, read_own_labels
+from fairrepro.data.labelled import SPLIT_NAMES, LabelledImages, read_own_labels
 from fairrepro.debias.splits import Split
 from fairrepro.errors import InputError, list_some
 from fairrepro.files import value_digest
@@ -23,14 +23,6 @@ RELEASES = {
     "dogs_and_cats": _USUAL,
     "bffhq": _USUAL | {"valid": ["valid"]},
     "bar": {"train": ["train/align", "train/conflict/{p}"], "valid": ["valid"], "test": ["test"]},
-}
-_SPLIT_NAMES = {
-    "train": "train",
-    "training": "train",
-    "valid": "valid",
-    "val": "valid",
-    "validation": "valid",
-    "test": "test",
 }
 
 
@@ -63,7 +55,7 @@ class ImageFolders:
         values, usual = self._bias_values(tables, classes)
         return {
             split: Split(
-                image_stack(self._images[split], self.side),
+                image_stack([self._images[split]], self.side),
                 pd.Index(classes).get_indexer(table["label"]),
                 classes,
                 values.get_indexer(table["bias"]) if table["bias"].notna().all() else None,
@@ -138,10 +130,10 @@ class ImageFolders:
             raise InputError(
                 f"{self.folder} looks like a release. Set dataset to one of {list_some(RELEASES)}."
             )
-        has_splits = any(file.parts[0].lower() in _SPLIT_NAMES for file in files)
+        has_splits = any(file.parts[0].lower() in SPLIT_NAMES for file in files)
         rows = []
         for file in files:
-            split = _SPLIT_NAMES.get(file.parts[0].lower()) if has_splits else "train"
+            split = SPLIT_NAMES.get(file.parts[0].lower()) if has_splits else "train"
             if split is None or len(file.parts) < 2 + has_splits:
                 form = (
                     "train/CLASS/, valid/CLASS/ or test/CLASS/"

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 import torch
 
+from fairrepro.backbones import ImageNetWeights
 from fairrepro.debias import ensemble as detection
 from fairrepro.debias.batches import Feed
 from fairrepro.debias.export import serialise
-from fairrepro.debias.networks import ImageNetWeights, Layout
+from fairrepro.debias.networks import Layout
 from fairrepro.debias.objectives import Objective
 from fairrepro.debias.recipes import Ensemble, Recipe
 from fairrepro.debias.splits import BiasedData, Split, count_by_group

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator
 
 import torch
 
+from fairrepro.backbones import ImageNetWeights
 from fairrepro.debias.batches import Feed
 from fairrepro.debias.difficulty import Difficulty
-from fairrepro.debias.networks import ImageNetWeights, Layout, Networks, Pixels
+from fairrepro.debias.networks import Layout, Networks, Pixels
 from fairrepro.debias.objectives import Batch, Context, Objective
 from fairrepro.debias.splits import Split
 from fairrepro.errors import InputError
