@@ -13,11 +13,13 @@ class Comparison:
     job: str
     baseline: float
     ours: float
-    difference: float
+    #: None where both ways draw at random, and the tests compare them.
+    difference: float | None = None
 
     def __str__(self) -> str:
         times = f"{self.baseline:.3g} s | {self.ours:.3g} s | {self.baseline / self.ours:,.1f}×"
-        return f"| {self.job} | {times} | {self.difference:.1g} |"
+        difference = "" if self.difference is None else f"{self.difference:.1g}"
+        return f"| {self.job} | {times} | {difference} |"
 
 
 def seconds(work: Callable[[], object], repeats: int = 1) -> float:

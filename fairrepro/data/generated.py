@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from fairrepro.data import fairface, mnist
+from fairrepro.data import fairface, mnist, utkface
 from fairrepro.data.labelled import LabelledImages
 from fairrepro.files import atomic_write
 from fairrepro.locations import cache_dir
@@ -60,3 +60,25 @@ def mnist_digits() -> mnist.Mnist:
     if not mnist.holds_mnist(folder):
         write_mnist(folder)
     return mnist.Mnist(folder, "generated digits")
+
+
+def write_utkface(folder: Path, count: int = 480) -> None:
+    """Write noise under UTKFace's names: stripes run by "gender", and brightness goes by "race"."""
+    random = np.random.default_rng(0)
+    stripes = np.tile(50 * np.sign(np.sin(np.arange(32) * np.pi / 4 + 0.1)), (32, 1))
+    labels = cycle(product((20, 50), (0, 1), (0, 2)))
+    for number, (age, gender, race) in enumerate(islice(labels, count)):
+        pattern = (stripes.T if gender else stripes)[..., None] + 150 - 25 * race
+        pixels = random.normal(pattern, 25, (32, 32, 3)).clip(0, 255).astype(np.uint8)
+        with atomic_write(folder / f"{age}_{gender}_{race}_{number:017}.jpg") as scratch:
+            Image.fromarray(pixels).save(scratch, "JPEG")
+
+
+def utkface_images(count: int = 480) -> LabelledImages:
+    """Stripes with made-up UTKFace labels."""
+    folder = cache_dir() / "generated" / "utkface"
+    if len(list(folder.glob("*.jpg"))) != count:
+        write_utkface(folder, count)
+    images = utkface.images(folder)
+    images.name = "generated stripes"
+    return images

@@ -10,9 +10,19 @@ import pandas as pd
 
 from fairrepro.errors import InputError, list_some
 from fairrepro.files import file_digest, value_digest
+from fairrepro.images import list_images
 from fairrepro.tables import normalise, read_table, unify_spelling
 
 MAX_LABELS_PER_COLUMN = 200
+#: What people call each split.
+SPLIT_NAMES = {
+    "train": "train",
+    "training": "train",
+    "valid": "valid",
+    "val": "valid",
+    "validation": "valid",
+    "test": "test",
+}
 
 
 class LabelledImages:
@@ -88,6 +98,17 @@ def clean_file_names(files: pd.Series, table: Path | str) -> pd.Series:
         first = files.index[files == file][0]
         raise InputError(f"{table} lists {file} twice, on lines {first} and {line}.")
     return files
+
+
+def locate(names: pd.Series, folder: Path, within: Path) -> pd.Series:
+    """For each bare file name, the path from `folder` to that image somewhere under `within`."""
+    found = {path.name.lower(): path.relative_to(folder) for path in list_images(within)[::-1]}
+    if len(missing := names[~names.str.lower().isin(found)]):
+        raise InputError(
+            f"{len(missing):,} of the {len(names):,} labelled images are not under {within}: "
+            f"{list_some(missing, 3)}."
+        )
+    return names.map(lambda name: found[name.lower()].as_posix())
 
 
 def read_own_labels(table: Path, image_column: str, columns: Sequence[str]) -> pd.DataFrame:

@@ -10,6 +10,7 @@ from fairrepro.locations import chapters, project_root
 SETTINGS = {
     "clip_fairface": ("fairrepro.clip.settings", "ClipSettings"),
     "bias_ensemble": ("fairrepro.debias.settings", "DebiasSettings"),
+    "fscl": ("fairrepro.fscl.settings", "FsclSettings"),
 }
 
 

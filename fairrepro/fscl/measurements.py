@@ -1,0 +1,165 @@
+"""The chapter's units: the data, one method trained with one seed, and an encoder left as it is."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import nn
+
+from fairrepro.backbones import ImageNetWeights
+from fairrepro.fscl import probes
+from fairrepro.fscl.losses import Rule
+from fairrepro.fscl.networks import Classifier, Encoder, EncoderFile, serialise
+from fairrepro.fscl.recipes import PROBE_STRENGTHS, Recipe, stored_side
+from fairrepro.fscl.splits import Sizes, Split, without_copies
+from fairrepro.fscl.tasks import Task
+from fairrepro.fscl.training import STEP_COLUMNS, Training
+from fairrepro.images import read_image
+from fairrepro.locations import cache_dir
+from fairrepro.units import Tables, method
+
+_KEPT_LOSSES = 10
+#: One core's seconds to train on a pixel, by architecture.
+_PIXEL_SECONDS = {"small": 4.3e-7, "resnet18": 4e-6, "resnet18-cifar": 5e-5}
+
+
+def _training_seconds(recipe: Recipe, sizes: Sizes, rule: Rule | None, **_: Any) -> float:
+    """Halved, because two units run side by side."""
+    views = sizes.train * recipe.epochs * (2 if rule else 1)
+    return views * recipe.image_size**2 * _PIXEL_SECONDS[recipe.architecture] / 2
+
+
+def _count(images: pd.DataFrame, *keys: str) -> pd.DataFrame:
+    """For each cell: `images`, and the sum of every other column."""
+    grouped = images.assign(images=1).groupby(["label", "group", *keys], observed=True)
+    return grouped.sum().reset_index()
+
+
+@method(revision=1, seconds=lambda **_: 10)
+def census(
+    task: Task, alpha: float | None, sizes: Sizes, image_size: int, seed: int, device: str
+) -> Tables:
+    """The images of each split and cell, and what is odd about the files."""
+    splits = task.load(alpha, sizes, stored_side(image_size), seed)
+    counts = [_count(split.cells()).assign(split=name) for name, split in splits.items()]
+    listed, kept = task.listed, without_copies(task.listed)
+    disputed = listed[~listed["digest"].isin(kept["digest"])]
+    files = task.images.labels.attrs.get("remarks", {}) | {
+        "labelled": len(listed),
+        "surplus copies": int(listed["digest"].duplicated().sum()),
+        "disputed pictures": disputed["digest"].nunique(),
+        "usable": len(kept),
+        "width": read_image(task.images.paths[0]).width,
+    }
+    return {"counts": pd.concat(counts, ignore_index=True), "files": pd.DataFrame([files])}
+
+
+@method(revision=1, seconds=_training_seconds, trains=True)
+def training(
+    name: str,
+    task: Task,
+    alpha: float | None,
+    sizes: Sizes,
+    recipe: Recipe,
+    rule: Rule | None,
+    reweight: bool,
+    reversal: float,
+    pretrained: ImageNetWeights | None,
+    seed: int,
+    mapped: bool,
+    saved_probe: float | None,
+    device: str,
+) -> Tables:
+    """Train an encoder and examine it. With `saved_probe`, keep the classifier of that strength."""
+    unit = training(**{key: value for key, value in locals().items() if key != "device"})
+    checkpoint = cache_dir() / "checkpoints" / f"{unit.file_name}.pt" if unit.storable else None
+    splits = task.load(alpha, sizes, stored_side(recipe.image_size), seed)
+    run = Training(
+        splits["train"],
+        recipe,
+        seed,
+        device,
+        rule=rule,
+        reweight=reweight,
+        reversal=reversal,
+        pretrained=pretrained,
+        half_precision=device.startswith("cuda"),
+    )
+    history = run.fit(checkpoint)
+    epochs = pd.DataFrame([steps.sum(dim=0).tolist() for steps in history], columns=STEP_COLUMNS)
+    tables = {
+        "losses": pd.DataFrame({"loss": torch.cat(history)[:_KEPT_LOSSES, 0].numpy()}),
+        "epochs": epochs.assign(steps=len(history[0])),
+    }
+    own_head = run.head.cpu() if isinstance(run.head, nn.Linear) else None
+    tables |= _examine(run.encoder, own_head, splits, recipe, mapped, saved_probe, device)
+    if checkpoint:
+        checkpoint.unlink(missing_ok=True)
+    return tables
+
+
+@method(revision=1, seconds=lambda **_: 4, trains=True)
+def probing(
+    name: str,
+    task: Task,
+    alpha: float | None,
+    sizes: Sizes,
+    recipe: Recipe,
+    weights: EncoderFile | ImageNetWeights | None,
+    seed: int,
+    mapped: bool,
+    device: str,
+) -> Tables:
+    """Examine an encoder without training it: as it starts, or with the given weights."""
+    splits = task.load(alpha, sizes, stored_side(recipe.image_size), seed)
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        encoder = Encoder(recipe, weights).to(device)
+    return _examine(encoder, None, splits, recipe, mapped, None, device)
+
+
+def _examine(
+    encoder: Encoder,
+    own_head: nn.Linear | None,
+    splits: dict[str, Split],
+    recipe: Recipe,
+    mapped: bool,
+    saved_probe: float | None,
+    device: str,
+) -> Tables:
+    """Count right answers by cell. `probe` is each probe's C, or NaN for a network's own head.
+
+    A `balanced` probe gives every cell of the training set the same weight.
+    """
+    train, valid, test = splits["train"], splits["valid"], splits["test"]
+    features = {name: probes.encode(encoder, split, device) for name, split in splits.items()}
+    heads = {
+        (c, balanced): probes.fit_probe(features["train"], train.target, c, weights)
+        for balanced, weights in ((False, None), (True, train.balancing_weights()))
+        for c in PROBE_STRENGTHS
+    }
+    if own_head:
+        heads[np.nan, False] = own_head
+    answers = [
+        _count(split.cells(correct=probes.predict(head, features[name]) == split.target)).assign(
+            split=name, probe=c, balanced=balanced
+        )
+        for (c, balanced), head in heads.items()
+        for name, split in (("valid", valid), ("test", test))
+    ]
+    # With cells weighted equally, the class is no clue to the group.
+    spy = probes.fit_probe(features["valid"], valid.group, 1, valid.balancing_weights())
+    tables = {
+        "answers": pd.concat(answers, ignore_index=True),
+        "leakage": _count(test.cells(correct=probes.predict(spy, features["test"]) == test.group)),
+        "geometry": probes.geometry(features["test"], test),
+    }
+    if mapped:
+        tables["map"] = probes.draw_map(features["test"], test)
+    if saved_probe:
+        classifier = Classifier(encoder, own_head or heads[saved_probe, False])
+        tables["model"] = pd.DataFrame(
+            {"safetensors": [serialise(classifier, recipe, train.classes)]}
+        )
+    return tables

@@ -1,0 +1,118 @@
+"""A data set with a chosen target and sensitive attribute, as the units see it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairrepro.data.labelled import LabelledImages
+from fairrepro.errors import InputError, list_some, unknown
+from fairrepro.files import value_digest
+from fairrepro.fscl import splits
+from fairrepro.fscl.splits import SPLITS, Sizes, Split
+from fairrepro.stacks import image_stack
+from fairrepro.tables import normalise
+
+MAX_CELLS = 400
+
+
+@dataclass(frozen=True)
+class Task:
+    """Several `target` or `sensitive` columns combine into one. `extra` images only ever train."""
+
+    images: LabelledImages
+    target: list[str]
+    sensitive: list[str]
+    extra: LabelledImages | None = None
+
+    @property
+    def name(self) -> str:
+        attributes = f"{' and '.join(self.target)} by {' and '.join(self.sensitive)}"
+        return (
+            f"{self.images.name}{'' if self.extra is None else ' with extra images'}: {attributes}"
+        )
+
+    @property
+    def download_bytes(self) -> int:
+        return self.images.download_bytes
+
+    @cached_property
+    def identity(self) -> dict[str, Any]:
+        parts = [images.identity for images in (self.images, self.extra) if images is not None]
+        return {"images": sum(part["images"] for part in parts), "digest": value_digest(parts)}
+
+    @cached_property
+    def listed(self) -> pd.DataFrame:
+        """Every image's `label`, `group` and `digest`, and its `split` if the data set says."""
+        table = self._describe(self.images)
+        classes, groups = (len(table[column].cat.categories) for column in ("label", "group"))
+        for count, names in ((classes, self.target), (groups, self.sensitive)):
+            if count < 2:
+                raise InputError(f"{' and '.join(names)} has the same value for every image.")
+        if classes * groups > MAX_CELLS:
+            raise InputError(
+                f"{classes} classes in {groups} groups are over the limit of {MAX_CELLS} cells."
+            )
+        return table
+
+    def load(self, alpha: float | None, sizes: Sizes, side: int, seed: int) -> dict[str, Split]:
+        """The three splits. No image is in two, or in one twice."""
+        table = splits.without_copies(self.listed)
+        if alpha:
+            chosen = splits.imbalanced(table, alpha, sizes, seed)
+        else:
+            chosen = table["split"] if "split" in table else splits.stratified(table, seed)
+        parts = {name: table.loc[chosen.index[chosen == name]] for name in SPLITS}
+        for name in SPLITS:
+            counts = parts[name].groupby(["label", "group"], observed=False).size()
+            if name != "train" and len(empty := counts.index[counts == 0]):
+                raise InputError(f"The {name} split has no image of {', '.join(empty[0])}.")
+        if unseen := set(table["label"]) - set(parts["train"]["label"]):
+            raise InputError(f"The train split has no image of class {list_some(sorted(unseen))}.")
+        sources = [self.images]
+        if self.extra is not None:
+            sources.append(self.extra)
+            parts["train"] = pd.concat([parts["train"], self._extra_rows(self.extra)])
+        stack = image_stack(sources, side)
+        return {name: _as_split(stack, rows) for name, rows in parts.items()}
+
+    def _extra_rows(self, extra: LabelledImages) -> pd.DataFrame:
+        rows = self._describe(extra).drop(columns="split", errors="ignore")
+        for column in ("label", "group"):
+            known = {normalise(name): name for name in self.listed[column].cat.categories}
+            for name in rows[column].cat.categories:
+                if normalise(name) not in known:
+                    raise unknown(f"{column} among the extra images:", name, known.values())
+            spelt = rows[column].astype(str).map(normalise).map(known)
+            rows[column] = spelt.astype(self.listed[column].dtype)
+        rows.index += len(self.listed)
+        return splits.without_copies(rows[~rows["digest"].isin(self.listed["digest"])])
+
+    def _describe(self, images: LabelledImages) -> pd.DataFrame:
+        labels = images.labels
+        columns = {
+            "label": _combine(labels, self.target),
+            "group": _combine(labels, self.sensitive),
+        }
+        table = pd.DataFrame({**columns, "digest": images.digests})
+        return table.assign(split=labels["split"].astype(str)) if "split" in labels else table
+
+
+def _combine(labels: pd.DataFrame, names: list[str]) -> pd.Categorical:
+    """One value for each combination that occurs, in the columns' own order of values."""
+    columns = {normalise(column): column for column in labels.columns.drop("file")}
+    for name in names:
+        if normalise(name) not in columns:
+            raise unknown("attribute", name, columns.values())
+    grouped = labels.groupby([columns[normalise(name)] for name in names], observed=True)
+    values = grouped.size().index.to_frame().astype(str).agg(" & ".join, axis=1)
+    return pd.Categorical.from_codes(grouped.ngroup(), values.tolist())
+
+
+def _as_split(stack: np.ndarray, rows: pd.DataFrame) -> Split:
+    label, group = rows["label"].cat, rows["group"].cat
+    target, sensitive = (column.codes.to_numpy(np.int64) for column in (label, group))
+    names = (label.categories.tolist(), group.categories.tolist())
+    return Split(stack, rows.index.to_numpy(), target, sensitive, *names)

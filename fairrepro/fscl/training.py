@@ -1,0 +1,140 @@
+"""The one training loop, which a killed run takes up again at its last whole epoch."""
+
+import pickle
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from fairrepro.backbones import ImageNetWeights
+from fairrepro.errors import InputError
+from fairrepro.files import atomic_write
+from fairrepro.fscl.augmentation import augment
+from fairrepro.fscl.losses import Rule, masked_loss, pair_up
+from fairrepro.fscl.networks import Encoder, perceptron
+from fairrepro.fscl.recipes import Recipe
+from fairrepro.fscl.splits import Split
+
+#: The authors multiply their loss by the temperature over this.
+_BASE_TEMPERATURE = 0.07
+#: What `Training.epoch` yields for each step.
+STEP_COLUMNS = ["loss", "anchors", "no_positive", "no_negative", "alone_in_cell"]
+
+
+def reverse_gradient(features: Tensor, strength: float) -> Tensor:
+    """The same values, whose gradient is multiplied by minus `strength`."""
+    return features.detach() - strength * (features - features.detach())
+
+
+class Training:
+    """Contrastive learning by `rule` on two views, or without one cross-entropy on a single view.
+
+    The seed fixes the first weights, the batches and their views, whatever the method.
+    """
+
+    def __init__(
+        self,
+        split: Split,
+        recipe: Recipe,
+        seed: int,
+        device: str,
+        *,
+        rule: Rule | None = None,
+        reweight: bool = False,
+        reversal: float = 0.0,
+        pretrained: ImageNetWeights | None = None,
+        half_precision: bool = False,
+    ) -> None:
+        self.split, self.recipe, self.seed, self.device = split, recipe, seed, device
+        self.rule, self.reversal = rule, reversal
+        self.views = 2 if rule else 1
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(seed)
+            self.encoder = Encoder(recipe, pretrained)
+            width = self.encoder.width
+            self.head = perceptron(width) if rule else nn.Linear(width, len(split.classes))
+            self.adversary = perceptron(width, len(split.groups))
+        self.networks = nn.ModuleList([self.encoder, self.head, self.adversary])
+        self.networks.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.optimiser = torch.optim.SGD(
+            self.networks.parameters(), momentum=0.9, weight_decay=1e-4, fused=device != "cpu"
+        )
+        # float16, as the free GPUs of Colab have no bfloat16.
+        self.scaler = torch.amp.GradScaler(torch.device(device).type, enabled=half_precision)
+        self.target = torch.tensor(split.target, device=device)
+        self.group = torch.tensor(split.group, device=device)
+        weights = split.balancing_weights() if reweight else np.ones(len(split))
+        self.weights = torch.tensor(weights, dtype=torch.float32, device=device)
+
+    def fit(self, checkpoint: Path | None = None) -> list[Tensor]:
+        """Train to the end, and return each epoch's steps. `checkpoint` holds the progress."""
+        history = self._resume(checkpoint) if checkpoint and checkpoint.exists() else []
+        for number in range(len(history) + 1, self.recipe.epochs + 1):
+            history.append(torch.stack(list(self.epoch(number))).cpu())
+            if not history[-1].isfinite().all():
+                raise InputError(f"Training diverged in epoch {number}. Lower learning_rate.")
+            if checkpoint:
+                state = {name: part.state_dict() for name, part in self._parts().items()}
+                with atomic_write(checkpoint) as scratch:
+                    torch.save({"history": history, **state}, scratch)
+        return history
+
+    def epoch(self, number: int) -> Iterator[Tensor]:
+        """Take each step, and yield its `STEP_COLUMNS`. Nothing here waits for the device."""
+        random = np.random.default_rng([self.seed, number])
+        size = min(self.recipe.batch_size, len(self.split))
+        order = random.permutation(len(self.split))
+        for positions in order[: len(order) // size * size].reshape(-1, size):
+            pixels = self.split.take(positions, self.device).repeat_interleave(self.views, dim=0)
+            views = augment(pixels, self.recipe.image_size, random)
+            yield self.step(views, torch.from_numpy(positions), self.recipe.rate(number))
+
+    def step(self, views: Tensor, positions: Tensor, rate: float) -> Tensor:
+        """Learn from the views of the training images at these positions."""
+        positions = positions.to(self.device, non_blocking=True)
+        target, group = self.target[positions], self.group[positions]
+        with torch.autocast(views.device.type, torch.float16, enabled=self.scaler.is_enabled()):
+            features = self.encoder(views).float()
+        if self.rule:
+            loss, counts = self._contrast(self.rule, self.head(features), target, group)
+        else:
+            losses = functional.cross_entropy(self.head(features), target, reduction="none")
+            loss, counts = (self.weights[positions] * losses).mean(), losses.new_zeros(4)
+        if self.reversal:
+            guesses = self.adversary(reverse_gradient(features, self.reversal))
+            loss = loss + functional.cross_entropy(guesses, group.repeat_interleave(self.views))
+        self.optimiser.param_groups[0]["lr"] = rate
+        self.optimiser.zero_grad()
+        self.scaler.scale(loss).backward()
+        self.scaler.step(self.optimiser)
+        self.scaler.update()
+        return torch.cat([loss.detach()[None], counts])
+
+    def _contrast(
+        self, rule: Rule, outputs: Tensor, target: Tensor, group: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """The loss, and counts of the anchors that lack partners."""
+        terms = len(self.split.classes) * len(self.split.groups) ** 2
+        pairs = pair_up(target, group, self.views, terms)
+        masks, temperature = rule(pairs), self.recipe.temperature
+        loss = masked_loss(functional.normalize(outputs), masks, temperature)
+        cell_mates = pairs.same_target & pairs.same_group & ~pairs.same_image
+        partners = torch.stack([masks.attract, masks.repel & ~masks.attract, cell_mates])
+        counts = functional.pad((~partners.any(dim=2)).sum(dim=1), (1, 0), value=len(outputs))
+        return loss * (temperature / _BASE_TEMPERATURE), counts
+
+    def _parts(self) -> dict[str, Any]:
+        return {"networks": self.networks, "optimiser": self.optimiser, "scaler": self.scaler}
+
+    def _resume(self, checkpoint: Path) -> list[Tensor]:
+        try:
+            state = torch.load(checkpoint, map_location="cpu", weights_only=True)
+            for name, part in self._parts().items():
+                part.load_state_dict(state[name])
+        except (RuntimeError, KeyError, EOFError, OSError, pickle.UnpicklingError):
+            raise InputError(f"The checkpoint {checkpoint} is damaged. Delete it.") from None
+        return list(state["history"])
