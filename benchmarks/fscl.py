@@ -52,7 +52,7 @@ def plain_epoch(run: Training, task: Task, workers: int) -> Iterator[torch.Tenso
 
 
 def compare() -> Iterator[Comparison]:
-    task = Task(utkface.images(), ["gender"], ["ethnicity"])
+    task = Task(utkface.images(), ["gender"], ["ethnicity"], merge_lookalikes=True)
     recipe = Recipe(architecture="small", image_size=32, epochs=25)
     train = task.load(4, Sizes(10_000, 2400), stored_side(recipe.image_size), 0)["train"]
 

@@ -54,15 +54,23 @@ class Model:
         return pd.DataFrame(rows, columns=["file", "label", "probability"])
 
 
+def describe(path: Path | str) -> dict[str, Any]:
+    """What `pack` stored beside the weights. Empty for any other file."""
+    try:
+        with safe_open(path, "pt") as file:
+            return dict(json.loads(file.metadata()["fairrepro"]))
+    except (OSError, SafetensorError, KeyError, TypeError):
+        return {}
+
+
 def unpack(
     path: Path | str, chapter: str, build: Callable[[Mapping[str, Any]], torch.nn.Module]
 ) -> Model:
     """Open a file that `pack` made. `build` turns its description into an untrained network."""
+    description = describe(path)
     try:
-        with safe_open(path, "pt") as file:
-            description = json.loads(file.metadata()["fairrepro"])
         network = build(description)
-    except (OSError, SafetensorError, KeyError, TypeError):
+    except (KeyError, TypeError):
         raise InputError(f"{path} is not a model that the {chapter} chapter saved.") from None
     load_exactly(network, read_state_dict(Path(path)), str(path))
     return Model(network.eval(), description["classes"], description["side"])

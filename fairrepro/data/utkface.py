@@ -22,6 +22,7 @@ REMOTE = Remote(
     106_634_631,
     "2c0655397b498e81b82d685ee74bee8c2e4364a5897caf3afec6ea48929024a7",
 )
+NAME = "UTKFace"
 SIZE = 23_708
 IMAGE_SIDE = 200
 #: The first values of two attributes go together in the paper's imbalanced training sets.
@@ -65,7 +66,7 @@ def images(folder: Path | None = None) -> LabelledImages:
     """The images whose names hold labels. Without `folder` they are downloaded on first use."""
     root = folder or dataset_dir("utkface")
     pending = partial(_pending_bytes, root) if folder is None else int
-    return LabelledImages("UTKFace", root, partial(_load, root, folder is None), pending)
+    return LabelledImages(NAME, root, partial(_load, root, folder is None), pending)
 
 
 def _load(folder: Path, may_download: bool) -> pd.DataFrame:

@@ -8,6 +8,7 @@ from fairrepro.fscl.published import CELEBA, SOURCE, UTKFACE
 _RUN = "fairrepro run fscl"
 _PAPER_SCALE = f"Needs the authors' network and a GPU: {_RUN} --scale paper"
 _OTHER_DATA = f"Needs the data set and a GPU: {_RUN} --scale paper --data DIR -p dataset"
+_GAN = f"Needs faces from a GAN: {_RUN} --scale paper -p extra_images DIR"
 _SUMMARY = "a reader's summary of the paper, which gives no figure"
 
 
@@ -133,6 +134,7 @@ CLAIMS = [
         "star-fairer",
         "Without target labels, FSCL* is fairer than SimCLR",
         "EO of FSCL* minus SimCLR",
+        paper=CELEBA["FSCL*"].odds - CELEBA["SimCLR"].odds,
     ),
     _headline(
         "utkface-accuracy",
@@ -168,13 +170,27 @@ CLAIMS = [
         "EO of FSCL+ minus SupCon",
         needs=f"{_OTHER_DATA} dogs_and_cats",
     ),
+    _directed(
+        "animals-accurate",
+        "There it is also more accurate",
+        "accuracy of FSCL+ minus SupCon",
+        1,
+        needs=f"{_OTHER_DATA} dogs_and_cats",
+    ),
     *(
         _directed(
             f"extra-helps-{name.lower()}",
             f"Adding faces de-biased in a GAN's latent space makes {name} fairer",
             f"EO of {name} with them minus without",
-            needs=f"Needs faces from a GAN: {_RUN} --scale paper -p extra_images DIR",
+            needs=_GAN,
         )
         for name in ("cross-entropy", "FSCL")
+    ),
+    _directed(
+        "extra-accuracy",
+        "They also raise FSCL's accuracy",
+        "accuracy of FSCL with them minus without",
+        1,
+        needs=_GAN,
     ),
 ]

@@ -22,7 +22,8 @@ def choose_task(settings: FsclSettings, *, extra: bool = False) -> Task:
     if extra and (folder := settings.extra_images):
         table = folder / "labels.csv"
         added = own_images("extra images", table, folder, settings.image_column, attributes)
-    return Task(_images(settings, attributes), settings.target, settings.sensitive, added)
+    images = _images(settings, attributes)
+    return Task(images, settings.target, settings.sensitive, added, images.name == utkface.NAME)
 
 
 def choose_recipe(settings: FsclSettings) -> Recipe:

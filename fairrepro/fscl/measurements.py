@@ -24,9 +24,11 @@ _KEPT_LOSSES = 10
 _PIXEL_SECONDS = {"small": 4.3e-7, "resnet18": 4e-6, "resnet18-cifar": 5e-5}
 
 
-def _training_seconds(recipe: Recipe, sizes: Sizes, rule: Rule | None, **_: Any) -> float:
+def _training_seconds(
+    task: Task, alpha: float, recipe: Recipe, sizes: Sizes, rule: Rule | None, **_: Any
+) -> float:
     """Halved, because two units run side by side."""
-    views = sizes.train * recipe.epochs * (2 if rule else 1)
+    views = (sizes.train if alpha else 0.75 * len(task.images)) * recipe.epochs * (2 if rule else 1)
     return views * recipe.image_size**2 * _PIXEL_SECONDS[recipe.architecture] / 2
 
 
@@ -47,7 +49,8 @@ def census(
     disputed = listed[~listed["digest"].isin(kept["digest"])]
     files = task.images.labels.attrs.get("remarks", {}) | {
         "labelled": len(listed),
-        "surplus copies": int(listed["digest"].duplicated().sum()),
+        "surplus copies": len(listed) - len(set(task.images.digests)),
+        "near copies": len(set(task.images.digests)) - listed["digest"].nunique(),
         "disputed pictures": disputed["digest"].nunique(),
         "usable": len(kept),
         "width": read_image(task.images.paths[0]).width,

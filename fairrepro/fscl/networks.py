@@ -12,7 +12,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from fairrepro.backbones import ImageNetWeights, Standardise, resnet18_features
-from fairrepro.classifiers import Model, pack, unpack
+from fairrepro.classifiers import Model, describe, pack, unpack
+from fairrepro.errors import InputError
 from fairrepro.files import file_digest
 from fairrepro.fscl.recipes import Recipe, stored_side
 from fairrepro.weights import load_exactly, read_state_dict
@@ -53,6 +54,11 @@ class Encoder(nn.Module):
             self.body.maxpool = nn.Identity()
             nn.init.kaiming_normal_(self.body.conv1.weight, mode="fan_out")
         if start:
+            size = describe(start.path).get("fscl_recipe", {}).get("image_size", self.size)
+            if size != self.size:
+                raise InputError(
+                    f"{start.name} was trained at {size} pixels. Set image_size to that."
+                )
             weights = {
                 re.sub(r"^encoder\.(module\.|body\.)?", "", key).replace(
                     "shortcut", "downsample"

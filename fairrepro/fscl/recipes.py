@@ -20,8 +20,8 @@ class Recipe:
     temperature: float = 0.1
 
     def rate(self, epoch: int) -> float:
-        """A cosine down to a thousandth of the first rate. Epochs count from 1."""
-        share = (1 + math.cos(math.pi * epoch / self.epochs)) / 2
+        """A cosine towards a thousandth of the first rate. Epochs count from 1."""
+        share = (1 + math.cos(math.pi * (epoch - 1) / self.epochs)) / 2
         return self.learning_rate * (0.001 + 0.999 * share)
 
 

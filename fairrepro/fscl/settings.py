@@ -120,6 +120,8 @@ class FsclSettings(Settings):
         if dataset == "dogs_and_cats":
             # There are too few dark cats for more.
             defaults["training_images"] = min(defaults["training_images"], 8000)
+        methods = given.get("methods", defaults["methods"])
+        defaults["sweep_methods"] = [name for name in defaults["sweep_methods"] if name in methods]
         standard = given.get("architecture", defaults["architecture"]) == "resnet18"
         defaults |= {"dataset": dataset, "pretrained": standard and dataset == "table"}
         if given.get("pretrained", defaults["pretrained"]):
@@ -144,5 +146,7 @@ def _check_combination(values: Mapping[str, Any], given: Mapping[str, Any]) -> N
     for name in ("training_images", "test_images"):
         if name in given and not values["alphas"]:
             raise InputError(f"{name} has no meaning without alphas: every image is then used.")
+    if unpaired := set(values["sweep_methods"]) - set(values["methods"]):
+        raise InputError(f"{unpaired.pop()} is in sweep_methods, so it must be in methods too.")
     if not values["methods"] and "encoder" not in given:
         raise InputError("methods can be empty only if you give an encoder.")

@@ -111,6 +111,15 @@ def stratified(images: pd.DataFrame, seed: int) -> pd.Series:
     return pd.concat(parts).sort_index()
 
 
+def as_listed(images: pd.DataFrame, seed: int) -> pd.Series:
+    """The table's own splits. If it names no validation images, they are taken from training."""
+    chosen = images["split"].copy()
+    if not (chosen == "valid").any():
+        for rows in _shuffled_cells(images[chosen == "train"], seed).values():
+            chosen[rows[: max(1, round(_HELD_OUT_SHARE * len(rows)))]] = "valid"
+    return chosen
+
+
 def _shuffled_cells(images: pd.DataFrame, seed: int) -> dict[tuple[str, str], np.ndarray]:
     random = np.random.default_rng(seed)
     return {

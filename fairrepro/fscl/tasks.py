@@ -11,6 +11,7 @@ from fairrepro.data.labelled import LabelledImages
 from fairrepro.errors import InputError, list_some, unknown
 from fairrepro.files import value_digest
 from fairrepro.fscl import splits
+from fairrepro.fscl.copies import THUMBNAIL_SIDE, first_lookalike
 from fairrepro.fscl.splits import SPLITS, Sizes, Split
 from fairrepro.stacks import image_stack
 from fairrepro.tables import normalise
@@ -26,6 +27,8 @@ class Task:
     target: list[str]
     sensitive: list[str]
     extra: LabelledImages | None = None
+    #: Whether images that look the same count as copies. That is only safe for aligned faces.
+    merge_lookalikes: bool = False
 
     @property
     def name(self) -> str:
@@ -47,6 +50,9 @@ class Task:
     def listed(self) -> pd.DataFrame:
         """Every image's `label`, `group` and `digest`, and its `split` if the data set says."""
         table = self._describe(self.images)
+        if self.merge_lookalikes:
+            first = first_lookalike(image_stack([self.images], THUMBNAIL_SIDE))
+            table["digest"] = table["digest"].to_numpy()[first]
         classes, groups = (len(table[column].cat.categories) for column in ("label", "group"))
         for count, names in ((classes, self.target), (groups, self.sensitive)):
             if count < 2:
@@ -60,10 +66,18 @@ class Task:
     def load(self, alpha: float | None, sizes: Sizes, side: int, seed: int) -> dict[str, Split]:
         """The three splits. No image is in two, or in one twice."""
         table = splits.without_copies(self.listed)
-        if alpha:
-            chosen = splits.imbalanced(table, alpha, sizes, seed)
+        if "split" not in table:
+            chosen = (
+                splits.imbalanced(table, alpha, sizes, seed)
+                if alpha
+                else splits.stratified(table, seed)
+            )
+        elif alpha:
+            raise InputError(
+                f"An imbalance would ignore the splits of {self.images.name}. Set alphas to []."
+            )
         else:
-            chosen = table["split"] if "split" in table else splits.stratified(table, seed)
+            chosen = splits.as_listed(table, seed)
         parts = {name: table.loc[chosen.index[chosen == name]] for name in SPLITS}
         for name in SPLITS:
             counts = parts[name].groupby(["label", "group"], observed=False).size()
@@ -88,7 +102,7 @@ class Task:
             spelt = rows[column].astype(str).map(normalise).map(known)
             rows[column] = spelt.astype(self.listed[column].dtype)
         rows.index += len(self.listed)
-        return splits.without_copies(rows[~rows["digest"].isin(self.listed["digest"])])
+        return splits.without_copies(rows[~rows["digest"].isin(self.images.digests)])
 
     def _describe(self, images: LabelledImages) -> pd.DataFrame:
         labels = images.labels

@@ -63,6 +63,9 @@ class Training:
         self.optimiser = torch.optim.SGD(
             self.networks.parameters(), momentum=0.9, weight_decay=1e-4, fused=device != "cpu"
         )
+        # The fused kernel would leave these uninitialised if the scaler skipped its first step.
+        for weight in self.networks.parameters():
+            self.optimiser.state[weight]["momentum_buffer"] = torch.zeros_like(weight)
         # float16, as the free GPUs of Colab have no bfloat16.
         self.scaler = torch.amp.GradScaler(torch.device(device).type, enabled=half_precision)
         self.target = torch.tensor(split.target, device=device)

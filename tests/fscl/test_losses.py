@@ -90,7 +90,9 @@ def test_half_precision_features_get_a_float32_loss():
     with torch.autocast("cpu", torch.bfloat16):
         loss = contrastive_loss(z.half(), [0, 0, 1, 1], None, "supcon")
     assert loss.dtype == torch.float32
-    assert loss.item() == pytest.approx(by_loops(z.numpy(), [0, 0, 1, 1], [0] * 4, "supcon", 0.1), abs=0.01)
+    assert loss.item() == pytest.approx(
+        by_loops(z.numpy(), [0, 0, 1, 1], [0] * 4, "supcon", 0.1), abs=0.01
+    )
 
 
 @pytest.mark.parametrize(

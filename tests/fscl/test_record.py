@@ -17,7 +17,9 @@ from fairrepro.records import read_record
 
 
 def test_the_first_losses_have_not_drifted(real_data):
-    task = Task(utkface.images(real_data / "utkface"), ["gender"], ["ethnicity"])
+    task = Task(
+        utkface.images(real_data / "utkface"), ["gender"], ["ethnicity"], merge_lookalikes=True
+    )
     records = map(read_record, (project_root() / "results/fscl").glob("training-*.zip"))
     records = [r for r in records if (r.settings["seed"], r.settings["alpha"]) == (0, 4)]
     assert len(records) == 10

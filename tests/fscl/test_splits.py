@@ -3,6 +3,7 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 
 from fairrepro.data import generated, utkface
 from fairrepro.errors import InputError
@@ -57,6 +58,20 @@ def test_copies_never_cross_splits_and_disputed_ones_are_left_out(tmp_path):
     files = measurements.census.function(task, 0, Sizes(0, 0), 16, 0, "cpu")["files"].iloc[0]
     counted = ["labelled", "surplus copies", "disputed pictures", "name lacks a field"]
     assert files[counted].tolist() == [90, 10, 1, 1]
+
+
+def test_a_photograph_saved_again_counts_as_a_copy(tmp_path):
+    random = np.random.default_rng(0)
+    for number in range(20):
+        picture = Image.fromarray(random.integers(256, size=(5, 5), dtype=np.uint8)).resize(
+            (60, 60)
+        )
+        for quality in [90, 50][: 1 + (number < 3)]:
+            name = f"{quality}_{number % 2}_{number // 10}_{number:017}.jpg"
+            picture.save(tmp_path / name, quality=quality)
+    task = Task(utkface.images(tmp_path), ["gender"], ["ethnicity"], merge_lookalikes=True)
+    assert len(set(task.images.digests)) == 23
+    assert sum(map(len, task.load(0, Sizes(0, 0), 24, 0).values())) == 20
 
 
 def test_attributes_combine(task):
