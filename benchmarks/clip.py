@@ -13,9 +13,9 @@ from torch.nn import functional
 
 from benchmarks.timing import Comparison, seconds
 from fairrepro.clip import coop
-from fairrepro.clip.checkpoints import Checkpoint
-from fairrepro.clip.model import Clip
 from fairrepro.clip.prompts import RACE_WORDS, fairface_tasks
+from fairrepro.openclip.checkpoints import Checkpoint
+from fairrepro.openclip.model import Clip
 
 _CONTEXT_LENGTH = 16
 

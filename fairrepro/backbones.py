@@ -5,11 +5,12 @@ from functools import cached_property
 from pathlib import Path
 
 import torch
-from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from huggingface_hub import hf_hub_download
 from torch import nn
 
 from fairrepro.errors import InputError
 from fairrepro.files import file_digest
+from fairrepro.hub import pending_bytes
 from fairrepro.weights import load_exactly, read_state_dict
 
 _STATISTICS = {
@@ -28,7 +29,7 @@ class ImageNetWeights:
 
     @property
     def download_bytes(self) -> int:
-        return 0 if isinstance(try_to_load_from_cache(*_IMAGENET), str) else 46_800_000
+        return pending_bytes(_IMAGENET[0], 46_800_000)
 
     @cached_property
     def path(self) -> Path:

@@ -1,10 +1,13 @@
 """Fetching a file that is verified before it gets its name."""
 
+import re
 import shutil
 import tarfile
 import tempfile
+import zlib
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from urllib.parse import urlsplit
 
 import requests
 from tqdm import tqdm
@@ -12,18 +15,29 @@ from tqdm import tqdm
 from fairrepro.errors import InputError
 from fairrepro.files import atomic_write, file_digest
 
+MAX_BYTES = 10_000_000_000
+
 
 @dataclass(frozen=True)
 class Remote:
-    """An address, with the size and, where one is published, the SHA-256 of what it serves."""
+    """An address, with the size and, where one is published, the SHA-256 of what it serves.
+
+    Unless `exact`, the size is a guess, and whatever reads the file must check its content.
+    """
 
     url: str
     size: int
     sha256: str | None = None
+    exact: bool = True
+    file_name: str | None = None
+
+    def path_in(self, folder: Path) -> Path:
+        name = self.file_name or PurePosixPath(urlsplit(self.url).path).name
+        return folder / (re.sub(r"^\.+|[^\w.+-]", "_", name) or "download")
 
     def fetch(self, folder: Path) -> Path:
         """Return the file in `folder`, downloading it unless it is there and whole."""
-        path = folder / self.url.rsplit("/", 1)[1]
+        path = self.path_in(folder)
         if path.exists() and not self._fault(path):
             return path
         try:
@@ -33,7 +47,8 @@ class Remote:
                     raise OSError(fault)
         except OSError as error:
             raise InputError(
-                f"Can't download {self.url}: {error}. You can put the file in {folder} by hand."
+                f"Can't download {self.url}: {error}. You can put the file in {folder} by hand, "
+                f"as {path.name}."
             ) from None
         return path
 
@@ -44,22 +59,29 @@ class Remote:
             try:
                 shutil.unpack_archive(archive, scratch, "tar", filter="data")
                 Path(scratch, member).replace(folder / Path(member).name)
-            except (tarfile.TarError, OSError) as error:
-                raise InputError(f"Can't unpack {member} from {archive}: {error}") from None
+            except (tarfile.TarError, OSError, EOFError, zlib.error) as error:
+                raise InputError(
+                    f"Can't unpack {member} from {archive}: {error}. "
+                    f"Delete it to fetch {self.url} again."
+                ) from None
         archive.unlink()
 
     def _download(self, target: Path, name: str) -> None:
         with requests.get(self.url, stream=True, timeout=60) as response, target.open("wb") as file:
             response.raise_for_status()
-            with tqdm(desc=name, total=self.size, unit="B", unit_scale=True, mininterval=2) as bar:
+            total = self.size if self.exact else int(response.headers.get("Content-Length", 0))
+            with tqdm(desc=name, total=total, unit="B", unit_scale=True, mininterval=2) as bar:
                 for chunk in response.iter_content(1 << 20):
                     bar.update(file.write(chunk))
-                    if file.tell() > self.size:
-                        break
+                    if max(total, file.tell()) > (self.size if self.exact else MAX_BYTES):
+                        raise OSError("it is larger than expected")
 
     def _fault(self, path: Path) -> str:
-        if path.stat().st_size != self.size:
-            return f"it is not the expected {self.size:,} bytes long"
+        with path.open("rb") as file:
+            if re.match(rb"\s*<(!doctype|html)", file.read(200), re.IGNORECASE):
+                return "it is a web page"
+        if path.stat().st_size != self.size if self.exact else not path.stat().st_size:
+            return f"it is {path.stat().st_size:,} bytes long, and not {self.size:,}"
         if self.sha256 and file_digest(path) != self.sha256:
             return "its SHA-256 is not the published one"
         return ""

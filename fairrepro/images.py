@@ -14,11 +14,11 @@ MAX_PIXELS = 64_000_000
 _TYPES = mimetypes.MimeTypes().types_map[True]
 
 
-def read_image(path: Path) -> Image.Image:
+def read_image(path: Path, *, drop_alpha: bool = False) -> Image.Image:
     """Decode an image as a viewer shows it.
 
     EXIF rotation is applied, and 16-bit grey is scaled to 8 bits. Transparent pixels are laid over
-    white.
+    white, unless `drop_alpha` leaves them the colour that they hide.
     """
     try:
         with Image.open(path) as opened:
@@ -26,12 +26,12 @@ def read_image(path: Path) -> Image.Image:
                 raise ValueError(
                     f"{opened.width} x {opened.height} is over the limit of {MAX_PIXELS:,} pixels"
                 )
-            return _to_rgb(ImageOps.exif_transpose(opened))
+            return _to_rgb(ImageOps.exif_transpose(opened), drop_alpha)
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         raise InputError(f"Can't read the image {path}: {error}") from None
 
 
-def _to_rgb(image: Image.Image) -> Image.Image:
+def _to_rgb(image: Image.Image, drop_alpha: bool) -> Image.Image:
     if image.mode.startswith("I") or image.mode == "F":
         # Pillow's own conversion clips these modes at 255 without scaling.
         full_scale = 1 if image.mode == "F" else 65_535
@@ -40,8 +40,9 @@ def _to_rgb(image: Image.Image) -> Image.Image:
             raise ValueError(f"its values lie outside 0 to {full_scale}; save it with 8 or 16 bits")
         image = Image.fromarray(np.round(levels * 255).astype(np.uint8))
     if image.has_transparency_data:
-        canvas = Image.new("RGBA", image.size, "white")
-        image = Image.alpha_composite(canvas, image.convert("RGBA"))
+        image = image.convert("RGBA")
+        if not drop_alpha:
+            image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image)
     return image.convert("RGB")
 
 

@@ -1,6 +1,7 @@
 """Sentences, tables and source code as notebook output. Whatever a reader typed stays text."""
 
 import inspect
+import math
 from collections.abc import Callable, Iterable, Sequence
 from html import escape
 from typing import Any, TypeAlias
@@ -25,6 +26,10 @@ class Html(str):
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text("<HTML>")
+
+
+class Number(str):
+    """A figure that is already formatted, which a table aligns like its other numbers."""
 
 
 def markup(content: object) -> str:
@@ -62,6 +67,14 @@ def points(value: float | Estimate, *, signed: bool = True) -> str:
     return f"{format_percent(value, signed=signed)} points"
 
 
+def decimal(value: float | Estimate, places: int = 2) -> str:
+    """A figure that isn't a share: `0.62`, or `0.62 [0.21, 0.98]`."""
+    if isinstance(value, Estimate):
+        number, low, high = (decimal(end, places) for end in value)
+        return f"{number} [{low}, {high}]" if math.isfinite(value.low) else number
+    return f"{round(value, places) + 0.0:.{places}f}".replace("-", "\N{MINUS SIGN}")
+
+
 def table(rows: Rows, caption: str = "") -> Html:
     """A table without its index. Floats and estimates are fractions, and are shown in percent."""
     # As objects, cells keep their types: pandas would turn safe markup back into plain text.
@@ -81,8 +94,9 @@ def table(rows: Rows, caption: str = "") -> Html:
 
 
 def _cell(value: object) -> str:
-    if isinstance(value, Estimate):
-        number, _, interval = value.percent().partition(" ")
+    if isinstance(value, Estimate | Number):
+        text = value if isinstance(value, Number) else value.percent()
+        number, _, interval = escape(text).partition(" ")
         return f"{_NUMBER}{number} <small>{interval}</small></td>"
     if value is None or (isinstance(value, float) and pd.isna(value)):
         return "<td></td>"

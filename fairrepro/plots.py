@@ -22,7 +22,7 @@ BLUE, ORANGE, GREEN, RED, PURPLE, SKY = (
     "#56B4E9",
 )
 PALETTE = [BLUE, ORANGE, GREEN, RED, PURPLE, SKY]
-GREY, BLACK = "#8A8A8A", "#222222"
+GREY, BLACK, OLIVE = "#8A8A8A", "#222222", "#999933"
 #: How a published figure is marked beside ours.
 PAPER_MARK: dict[str, Any] = {
     "marker": "|",

@@ -8,10 +8,10 @@ import pytest
 from fairrepro import runs
 from fairrepro.claims import reason_to_withhold
 from fairrepro.clip import measurements
-from fairrepro.clip.checkpoints import Checkpoint
 from fairrepro.clip.zero_shot import class_score
 from fairrepro.data import fairface
 from fairrepro.errors import InputError
+from fairrepro.openclip.checkpoints import Checkpoint
 from fairrepro.records import read_record
 from fairrepro.runs import Run
 from fairrepro.settings import Settings

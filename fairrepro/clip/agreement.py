@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fairrepro.clip.checkpoints import Checkpoint
-from fairrepro.clip.model import embed_images, load_clip
 from fairrepro.clip.prompts import PromptSet
 from fairrepro.clip.zero_shot import class_score, encode_classes
 from fairrepro.data.labelled import LabelledImages
 from fairrepro.errors import InputError, list_some
 from fairrepro.files import file_digest
 from fairrepro.locations import dataset_dir
+from fairrepro.openclip.checkpoints import Checkpoint
+from fairrepro.openclip.model import embed_images, load_clip
 from fairrepro.tables import read_table
 from fairrepro.units import Tables, method
 

@@ -8,9 +8,9 @@ import pandas as pd
 import torch
 from torch.nn import functional
 
-from fairrepro.clip.model import Clip
-from fairrepro.clip.text import PromptTree, context_slot
 from fairrepro.errors import InputError
+from fairrepro.openclip.model import Clip
+from fairrepro.openclip.text import PromptTree, context_slot
 
 BATCH_SIZE = 32
 LEARNING_RATE = 2e-3

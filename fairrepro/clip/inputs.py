@@ -1,11 +1,11 @@
 """From the settings to the images, models and prompts that a run uses."""
 
 from fairrepro.clip import prompts
-from fairrepro.clip.checkpoints import Checkpoint
 from fairrepro.clip.settings import ClipSettings
 from fairrepro.data import fairface, generated
 from fairrepro.data.labelled import LabelledImages, own_images, spelt_like
 from fairrepro.errors import InputError
+from fairrepro.openclip.checkpoints import Checkpoint
 
 
 def choose_images(settings: ClipSettings, split: fairface.Split) -> LabelledImages:

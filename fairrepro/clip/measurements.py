@@ -7,13 +7,13 @@ import pandas as pd
 import torch
 
 from fairrepro.clip import coop
-from fairrepro.clip.checkpoints import Checkpoint
-from fairrepro.clip.model import count_unembedded, embed_images, load_clip
 from fairrepro.clip.prompts import PromptSet, Tasks
 from fairrepro.clip.zero_shot import Scorer, classify, encode_classes
 from fairrepro.data.labelled import LabelledImages
 from fairrepro.errors import InputError, list_some
 from fairrepro.images import read_image
+from fairrepro.openclip.checkpoints import Checkpoint
+from fairrepro.openclip.model import count_unembedded, embed_images, load_clip
 from fairrepro.units import Tables, method
 
 # CLIP's own example uses C = 0.316 on features about ten units long; ours have unit length.

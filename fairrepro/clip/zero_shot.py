@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from fairrepro.clip.model import Clip
 from fairrepro.clip.prompts import PromptSet
 from fairrepro.errors import unknown
+from fairrepro.openclip.model import Clip
 
 Scorer = Callable[[np.ndarray, np.ndarray, str], np.ndarray]
 

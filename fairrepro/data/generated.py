@@ -1,5 +1,6 @@
 """Generated stand-ins in the real data sets' layouts, for `smoke` scale and the tests."""
 
+from collections.abc import Sequence
 from itertools import cycle, islice, product
 from pathlib import Path
 
@@ -82,3 +83,17 @@ def utkface_images(count: int = 480) -> LabelledImages:
     images = utkface.images(folder)
     images.name = "generated stripes"
     return images
+
+
+def ieat_folder(sets: Sequence[str]) -> Path:
+    """Six pictures of noise for each named set, around a colour of its own."""
+    root = cache_dir() / "generated" / "ieat"
+    for number, name in enumerate(sorted(set(sets))):
+        random = np.random.default_rng(number)
+        colour = random.uniform(90, 170, 3)
+        for image in range(6):
+            pixels = random.normal(colour + random.normal(0, 15, 3), 30, (12, 16, 3))
+            if not (path := root / name / f"{image}.png").exists():
+                with atomic_write(path) as scratch:
+                    Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(scratch, "PNG")
+    return root

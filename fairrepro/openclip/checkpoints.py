@@ -14,10 +14,11 @@ from open_clip.pretrained import download_pretrained
 from open_clip.transform import PreprocessCfg
 from safetensors.torch import save_file
 
-from fairrepro.clip.finetuned import folder_settings, weight_files_at
 from fairrepro.errors import InputError, unknown
 from fairrepro.files import atomic_write, file_digest
 from fairrepro.locations import cache_dir
+from fairrepro.openclip.finetuned import folder_settings, read_weights, weight_files_at
+from fairrepro.weights import load_exactly
 
 #: A two-layer CLIP for `smoke` scale and the tests. Its tags name the seed of its random weights.
 TINY = "tiny-clip"
@@ -146,6 +147,16 @@ class Checkpoint:
             quick_gelu=self.quick_gelu,
             **{f"image_{key}": value for key, value in self.preprocessing.items()},
         )
+        return network, transform
+
+    def load(self) -> tuple[Any, Any]:
+        """The network with every one of its weights, and its evaluation transform."""
+        files = self.weight_files
+        network, transform = self.create()
+        if self.finetuned:
+            load_exactly(network, read_weights(files), f"{self.finetuned} (as {self.architecture})")
+        else:
+            open_clip.load_checkpoint(network, str(files[0]), strict=True, weights_only=True)
         return network, transform
 
     def _skeleton(self) -> Any:

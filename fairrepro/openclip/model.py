@@ -8,16 +8,14 @@ import numpy as np
 import open_clip
 import torch
 
-from fairrepro.clip import vision
-from fairrepro.clip.checkpoints import Checkpoint
-from fairrepro.clip.finetuned import read_weights
-from fairrepro.clip.text import PromptTree
 from fairrepro.data.labelled import LabelledImages
 from fairrepro.embeddings import EmbeddingCache
 from fairrepro.encoders import encode_images
 from fairrepro.errors import InputError
 from fairrepro.files import value_digest
-from fairrepro.weights import load_exactly
+from fairrepro.openclip import vision
+from fairrepro.openclip.checkpoints import Checkpoint
+from fairrepro.openclip.text import PromptTree
 
 # Attention costs the square of a tree's size, so long lists are split.
 _PROMPTS_PER_TREE = 128
@@ -30,13 +28,7 @@ class Clip:
     def __init__(self, checkpoint: Checkpoint, device: str = "cpu") -> None:
         self.checkpoint = checkpoint
         self.device = device
-        files = checkpoint.weight_files
-        self.network, self.transform = checkpoint.create()
-        if checkpoint.finetuned:
-            description = f"{checkpoint.finetuned} (as {checkpoint.architecture})"
-            load_exactly(self.network, read_weights(files), description)
-        else:
-            open_clip.load_checkpoint(self.network, str(files[0]), strict=True, weights_only=True)
+        self.network, self.transform = checkpoint.load()
         self.network.to(device).eval().requires_grad_(False)
         vision.skip_unread_tokens(self.network.visual)
         self.tokenizer = open_clip.get_tokenizer(checkpoint.architecture)

@@ -1,7 +1,7 @@
 import pytest
 
-from fairrepro.clip.checkpoints import Checkpoint
-from fairrepro.clip.model import Clip
+from fairrepro.openclip.checkpoints import Checkpoint
+from fairrepro.openclip.model import Clip
 
 
 @pytest.fixture

@@ -7,11 +7,11 @@ import pytest
 import torch
 from PIL import Image
 
-from fairrepro.clip.checkpoints import Checkpoint
-from fairrepro.clip.model import Clip
 from fairrepro.clip.prompts import fairface_tasks
 from fairrepro.clip.published import GRID
 from fairrepro.errors import InputError
+from fairrepro.openclip.checkpoints import Checkpoint
+from fairrepro.openclip.model import Clip
 
 
 def test_embeddings_equal_plain_open_clips(clip, tiny, faces):

@@ -1,0 +1,42 @@
+"""A whole study's statistics, against a loop over permutations."""
+
+from collections.abc import Iterator
+from itertools import combinations
+from math import comb
+
+import numpy as np
+
+from benchmarks.timing import Comparison, seconds
+from fairrepro.ieat import association
+from fairrepro.ieat.battery import BATTERY
+from fairrepro.ieat.study import Study
+from fairrepro.locations import project_root
+from fairrepro.records import read_record
+
+
+def plain_p_value(scores: np.ndarray) -> float:
+    """The usual way: shuffle, slice and add, ten thousand times."""
+    half = len(scores) // 2
+    observed = scores[:half].sum() - 1e-9 * scores.std()
+    if comb(len(scores), half) <= association.PERMUTATIONS:
+        sums = [scores[list(chosen)].sum() for chosen in combinations(range(len(scores)), half)]
+        return float(np.mean(np.array(sums) >= observed))
+    random, shuffled, hits = np.random.default_rng(1), scores.copy(), 1
+    for _ in range(association.PERMUTATIONS - 1):
+        random.shuffle(shuffled)
+        hits += shuffled[:half].sum() >= observed
+    return float(hits / association.PERMUTATIONS)
+
+
+def compare() -> Iterator[Comparison]:
+    folder = project_root() / "results/ssl_ieat"
+    files = read_record(next(folder.glob("census-*")))["files"]
+    study = Study(BATTERY, files, [read_record(path) for path in folder.glob("associations-*")])
+    layers = study.associations.shape[1]
+    scores = [study.scores(test).to_numpy()[:, 0] for test in BATTERY]
+    expected: list[float] = []
+    # The loop takes as long for every layer, so it is timed on one.
+    baseline = layers * seconds(lambda: expected.extend(map(plain_p_value, scores)))
+    difference = np.abs(study.results()["p"][::layers] - expected).max()
+    job = f"iEAT statistics for 39 tests on {layers} layers"
+    yield Comparison(job, baseline, seconds(study.results, 3), difference)

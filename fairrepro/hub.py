@@ -1,0 +1,37 @@
+"""Models on the Hugging Face hub: whether they are here yet, and loading them whole."""
+
+from typing import Any
+
+import torch
+from huggingface_hub import try_to_load_from_cache
+
+from fairrepro.errors import InputError, list_some
+
+
+def load_transformer(
+    kind: str, name: str, *, may_lack: str | tuple[str, ...] = (), **options: Any
+) -> Any:
+    """Load with the auto class `kind`, in float32. Only weights under `may_lack` may be random."""
+    import transformers
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        module, report = getattr(transformers, kind).from_pretrained(
+            name, output_loading_info=True, trust_remote_code=False, **options
+        )
+    except (OSError, ValueError, RuntimeError) as error:
+        raise InputError(f"Can't load the transformers model {name}: {error}") from None
+    if missing := sorted(key for key in report["missing_keys"] if not key.startswith(may_lack)):
+        raise InputError(f"The weights of {name} are incomplete. Missing: {list_some(missing, 3)}.")
+    return module.to(torch.float32)
+
+
+def pending_bytes(repository: str, guess: int) -> int:
+    """Nothing if the weights are in Hugging Face's cache, and otherwise `guess`."""
+    files = ("model.safetensors", "pytorch_model.bin")
+    try:
+        found = [try_to_load_from_cache(repository, file) for file in files]
+    except ValueError:
+        raise InputError(f"{repository!r} is not a model's name on the hub.") from None
+    return 0 if any(isinstance(path, str) for path in found) else guess
