@@ -75,7 +75,7 @@ class FsclSettings(Settings):
             "epochs": 2,
             "batch_size": 32,
         },
-        "quick": {"alphas": [4.0], "methods": _MAIN_METHODS, "seeds": 2, "epochs": 8},
+        "quick": {"alphas": [4.0], "methods": _MAIN_METHODS, "seeds": 2, "epochs": 15},
         "book": {"epochs": 25},
         "paper": {
             "sweep_methods": ["reweighting", "SupCon", "FSCL", "FSCL+"],
@@ -108,7 +108,7 @@ class FsclSettings(Settings):
     learning_rate: float = Field(gt=0, le=10)
     temperature: float = Field(0.1, ge=0.001, le=100)
     form: Literal["code", "paper"] = "code"
-    reversal: float = Field(1.0, gt=0, le=100)
+    reversal: float = Field(0.1, gt=0, le=100)
     probe_c: Annotated[float, AfterValidator(_on_the_grid)] = 1.0
 
     @classmethod
