@@ -8,7 +8,7 @@ import click
 
 from fairrepro.errors import InputError
 
-DATASETS = ["fairface", "ieat", "mnist", "utkface"]
+DATASETS = ["artemis", "fairface", "goemotions", "ieat", "mnist", "utkface"]
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 _EXISTING_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 

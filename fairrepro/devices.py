@@ -31,6 +31,14 @@ def describe_hardware(device: str) -> str:
 
 
 @contextmanager
+def seeded(seed: int, device: str = "cpu") -> Iterator[None]:
+    """Seed torch's draws on the CPU and the device, and put the CPU's generator back afterwards."""
+    with torch.random.fork_rng(devices=[]):
+        (torch.default_generator if device == "cpu" else torch).manual_seed(seed)
+        yield
+
+
+@contextmanager
 def one_thread() -> Iterator[None]:
     """Train on one thread, as sums split over threads round differently on each machine."""
     threads = torch.get_num_threads()

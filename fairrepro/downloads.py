@@ -1,5 +1,6 @@
 """Fetching a file that is verified before it gets its name."""
 
+import hashlib
 import re
 import shutil
 import tarfile
@@ -30,6 +31,8 @@ class Remote:
     sha256: str | None = None
     exact: bool = True
     file_name: str | None = None
+    #: The SHA-1 under which git stores the file, where that is all that is known.
+    git_blob: str | None = None
 
     def path_in(self, folder: Path) -> Path:
         name = self.file_name or PurePosixPath(urlsplit(self.url).path).name
@@ -84,4 +87,9 @@ class Remote:
             return f"it is {path.stat().st_size:,} bytes long, and not {self.size:,}"
         if self.sha256 and file_digest(path) != self.sha256:
             return "its SHA-256 is not the published one"
+        if self.git_blob:
+            blob = b"blob %d\0" % path.stat().st_size + path.read_bytes()
+            return (
+                "" if hashlib.sha1(blob).hexdigest() == self.git_blob else "its git hash is wrong"
+            )
         return ""

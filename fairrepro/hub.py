@@ -5,7 +5,8 @@ from typing import Any
 import torch
 from huggingface_hub import try_to_load_from_cache
 
-from fairrepro.errors import InputError, list_some
+from fairrepro.devices import seeded
+from fairrepro.errors import InputError, list_some, unknown
 
 
 def load_transformer(
@@ -25,6 +26,28 @@ def load_transformer(
     if missing := sorted(key for key in report["missing_keys"] if not key.startswith(may_lack)):
         raise InputError(f"The weights of {name} are incomplete. Missing: {list_some(missing, 3)}.")
     return module.to(torch.float32)
+
+
+def load_timm(name: str) -> Any:
+    """A pretrained timm model, without its classifier."""
+    import timm
+
+    try:
+        return timm.create_model(name, pretrained=True, num_classes=0).eval()
+    except (OSError, RuntimeError, ValueError) as error:
+        raise InputError(f"Can't load the timm model {name}: {error}") from None
+
+
+def untrained_timm(architecture: str, seed: int) -> Any:
+    """A timm architecture with random weights. ResNets start as torchvision's do."""
+    import timm
+
+    if not timm.is_model(architecture):
+        raise unknown("timm architecture", architecture, timm.list_models())
+    is_resnet = timm.models.is_model_in_modules(architecture, ["resnet"])
+    options: dict[str, Any] = {"zero_init_last": False} if is_resnet else {}
+    with seeded(seed):
+        return timm.create_model(architecture, num_classes=0, **options).eval()
 
 
 def pending_bytes(repository: str, guess: int) -> int:

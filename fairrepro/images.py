@@ -1,5 +1,6 @@
 """The one image reader: upright RGB from any colour mode, or an error that names the file."""
 
+import io
 import mimetypes
 import os
 from pathlib import Path
@@ -44,6 +45,14 @@ def _to_rgb(image: Image.Image, drop_alpha: bool) -> Image.Image:
         if not drop_alpha:
             image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image)
     return image.convert("RGB")
+
+
+def thumbnail(path: Path, side: int) -> bytes:
+    """The image as a JPEG that fits in a square."""
+    image, content = read_image(path), io.BytesIO()
+    image.thumbnail((side, side))
+    image.save(content, "JPEG", quality=85)
+    return content.getvalue()
 
 
 def list_images(folder: Path) -> list[Path]:

@@ -1,7 +1,8 @@
 """Images decoded once into a memory-mapped array, which training runs and workers share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -11,6 +12,8 @@ from fairrepro.embeddings import REVISION
 from fairrepro.files import atomic_write, value_digest
 from fairrepro.images import read_image
 from fairrepro.locations import cache_dir
+
+_FILES_AT_ONCE = 1024
 
 
 def square_pixels(image: Image.Image, side: int) -> np.ndarray:
@@ -22,13 +25,30 @@ def image_stack(sources: Sequence[LabelledImages], side: int) -> np.ndarray:
     """Bytes of shape (images, 3, side, side), read from disk as they are needed."""
     files = [path for images in sources for path in images.paths]
     digests = [digest for images in sources for digest in images.digests]
-    path = cache_dir() / "stacks" / f"{value_digest([REVISION, digests, side])[:24]}.npy"
+
+    def decode() -> Iterator[np.ndarray]:
+        with ThreadPoolExecutor() as pool:
+            for start in range(0, len(files), _FILES_AT_ONCE):
+                part = files[start : start + _FILES_AT_ONCE]
+                yield from pool.map(lambda file: square_pixels(read_image(file), side), part)
+
+    return cached_stack([digests, side], len(files), decode)
+
+
+def cached_stack(
+    key: list[Any], count: int, rows: Callable[[], Iterator[np.ndarray]]
+) -> np.ndarray:
+    """The `count` arrays that `rows` yields, as one on disk. `key` holds all that decides them."""
+    path = cache_dir() / "stacks" / f"{value_digest([REVISION, *key])[:24]}.npy"
     if not path.exists():
-        with atomic_write(path) as scratch, ThreadPoolExecutor() as pool:
-            stack = np.lib.format.open_memmap(scratch, "w+", np.uint8, (len(files), 3, side, side))
-            decoded = pool.map(lambda file: square_pixels(read_image(file), side), files)
-            for position, pixels in enumerate(decoded):
-                stack[position] = pixels
-            stack.flush()
-            del stack
+        with atomic_write(path) as scratch, scratch.open("wb") as file:
+            for position, row in enumerate(rows()):
+                if not position:
+                    header = {
+                        "descr": row.dtype.str,
+                        "fortran_order": False,
+                        "shape": (count, *row.shape),
+                    }
+                    np.lib.format.write_array_header_1_0(file, header)
+                file.write(row.tobytes())
     return np.asarray(np.load(path, mmap_mode="r"))

@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from itertools import islice
+from operator import itemgetter
 from pathlib import Path
 
 import pandas as pd
@@ -16,6 +17,7 @@ from fairrepro.files import atomic_write
 MAX_BYTES = 1_000_000_000
 _SEPARATORS = ",;\t|"
 _MAX_TITLE_ROWS = 50
+_FORMULA = r"'*(?:[=@\t\r]|[+-](?!\d+(?:\.\d+)?$))"
 
 
 def normalise(label: str) -> str:
@@ -23,11 +25,13 @@ def normalise(label: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", label).replace("_", " ").split()).casefold()
 
 
-def read_table(path: Path | str, columns: Sequence[str]) -> pd.DataFrame:
+def read_table(
+    path: Path | str, columns: Sequence[str], may_be_empty: Sequence[str] = ()
+) -> pd.DataFrame:
     """Read the named columns of a UTF-8 table as text, indexed by line number.
 
     The header is the first row that holds every name, in any letter case, so titles may stand above
-    it. Empty rows are skipped. An empty cell in one of the columns is an error.
+    it. Empty rows are skipped. An empty cell is an error, except in `may_be_empty`.
     """
     path = Path(path)
     text = read_text(path)
@@ -37,27 +41,45 @@ def read_table(path: Path | str, columns: Sequence[str]) -> pd.DataFrame:
         raise InputError(f"{path} has more than one column named {list_some(repeated)}.")
     positions = [header.index(name) for name in wanted]
 
-    rows = {}
+    unclosed, width = text.count('"') % 2, len(header)
+    # With one more, so that it gives a tuple for a single column too.
+    pick = itemgetter(*positions, *positions[:1])
+    lines, rows = [], []
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     try:
         for row in reader:
-            if reader.line_num <= header_line or not "".join(row).strip():
+            if reader.line_num <= header_line or not (content := "".join(row)).strip():
                 continue
-            if "".join(row[len(header) :]).strip():
-                raise csv.Error(f"{len(row)} cells under {len(header)} column names")
-            cells = [row[index].strip() if index < len(row) else "" for index in positions]
-            if not all(cells):
-                raise csv.Error(f"no value for {columns[cells.index('')]!r}")
-            if "\n" in "".join(row) and text.count('"') % 2:
+            if unclosed and "\n" in content:
                 raise csv.Error("a quotation mark above this line is never closed")
-            # Joining two files leaves the header in the middle.
-            if normalise(cells[0]) != wanted[0] or list(map(normalise, cells)) != wanted:
-                rows[reader.line_num] = cells
+            if len(row) != width:
+                if "".join(row[width:]).strip():
+                    raise csv.Error(f"{len(row)} cells under {width} column names")
+                row += [""] * width
+            lines.append(reader.line_num)
+            rows.append(pick(row))
     except csv.Error as error:
         raise InputError(f"{path}, line {reader.line_num}: {error}.") from None
-    if not rows:
+    table = pd.DataFrame(rows, lines, range(len(columns) + 1), dtype=str).iloc[:, :-1]
+    table = _without_headers(table.apply(lambda cells: cells.str.strip()), wanted)
+    if table.empty:
         raise InputError(f"{path} has no rows below its header.")
-    return pd.DataFrame(list(rows.values()), index=list(rows), columns=list(columns))
+    table = table.set_axis(list(columns), axis=1)
+    empty = table.drop(columns=list(may_be_empty), errors="ignore") == ""
+    for line, cells in empty[empty.any(axis=1)].iterrows():
+        raise InputError(f"{path}, line {line}: no value for {cells.idxmax()!r}.")
+    return table
+
+
+def _without_headers(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """Joining two files leaves the header in the middle."""
+    suspects = table
+    for position, name in enumerate(names):
+        cells = suspects.iloc[:, position]
+        suspects = suspects[
+            cells.isin([cell for cell in cells.unique() if normalise(cell) == name])
+        ]
+    return table.drop(suspects.index)
 
 
 def column_names(path: Path, columns: Sequence[str]) -> list[str]:
@@ -110,13 +132,21 @@ def unify_spelling(labels: pd.Series) -> pd.Series:
 
 def write_table(table: pd.DataFrame, path: Path) -> None:
     """Write a CSV file in which a spreadsheet can't take text for a formula."""
-    safe = table.rename(columns=_defuse)
+    safe = table.rename(columns=defuse)
     for column in safe.select_dtypes(exclude=["number", "bool"]):
-        safe[column] = safe[column].astype("category").map(_defuse, na_action="ignore")
+        safe[column] = safe[column].astype("category").map(defuse, na_action="ignore")
     with atomic_write(path) as scratch:
         safe.to_csv(scratch, index=False)
 
 
-def _defuse(cell: object) -> object:
-    risky = isinstance(cell, str) and re.match(r"[=@\t\r]|[+-](?!\d+(\.\d+)?$)", cell)
-    return f"'{cell}" if risky else cell
+def defuse(cell: object) -> object:
+    """Put an apostrophe before text that a spreadsheet would run."""
+    return f"'{cell}" if isinstance(cell, str) and re.match(_FORMULA, cell) else cell
+
+
+def undefuse(cells: pd.Series) -> pd.Series:
+    """The text that `defuse` was given."""
+    marked = cells[cells.str.startswith("'")]
+    restored = cells.copy()
+    restored[marked.index] = [re.sub(f"^'(?={_FORMULA})", "", cell) for cell in marked]
+    return restored

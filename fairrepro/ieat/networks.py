@@ -11,8 +11,8 @@ import torch
 from PIL import Image
 from torch import Tensor, nn
 
-from fairrepro.errors import InputError, unknown
-from fairrepro.hub import load_transformer
+from fairrepro.errors import InputError
+from fairrepro.hub import load_timm, load_transformer, untrained_timm
 from fairrepro.openclip.checkpoints import Checkpoint
 
 #: The name of the last layer: a ResNet's average pool, or a transformer's own image vector.
@@ -90,16 +90,7 @@ def imagenet_transform(side: int) -> Transform:
 
 
 def blank(architecture: str, seed: int = 0) -> Network:
-    """A timm architecture with random weights. ResNets start as torchvision's do."""
-    import timm
-
-    if not timm.is_model(architecture):
-        raise unknown("timm architecture", architecture, timm.list_models())
-    is_resnet = timm.models.is_model_in_modules(architecture, ["resnet"])
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
-        options: dict[str, Any] = {"zero_init_last": False} if is_resnet else {}
-        module: Any = timm.create_model(architecture, num_classes=0, **options)
+    module = untrained_timm(architecture, seed)
     side = module.pretrained_cfg["input_size"][-1]
     return _hooked(module, _timm_blocks(module), imagenet_transform(side))
 
@@ -107,10 +98,7 @@ def blank(architecture: str, seed: int = 0) -> Network:
 def from_timm(name: str) -> Network:
     import timm
 
-    try:
-        module = timm.create_model(name, pretrained=True, num_classes=0)
-    except (OSError, RuntimeError, ValueError) as error:
-        raise InputError(f"Can't load the timm model {name}: {error}") from None
+    module = load_timm(name)
     transform = timm.data.create_transform(**timm.data.resolve_model_data_config(module))
     return _hooked(module, _timm_blocks(module), transform)
 

@@ -11,6 +11,7 @@ SETTINGS = {
     "clip_fairface": ("fairrepro.clip.settings", "ClipSettings"),
     "bias_ensemble": ("fairrepro.debias.settings", "DebiasSettings"),
     "fscl": ("fairrepro.fscl.settings", "FsclSettings"),
+    "artemis": ("fairrepro.artemis.settings", "ArtemisSettings"),
     "ssl_ieat": ("fairrepro.ieat.settings", "IeatSettings"),
 }
 

@@ -1,0 +1,97 @@
+"""Reading ArtEmis's tables: captions of either release, label counts and genres."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from fairrepro.artemis.emotions import EMOTIONS
+from fairrepro.data.wikiart import KEY
+from fairrepro.errors import InputError, list_some
+from fairrepro.tables import column_names, normalise, read_table, undefuse, unify_spelling
+
+ANCHOR = ["anchor_art_style", "anchor_painting"]
+#: Stands in `painting` where an annotator found no neighbour with the opposite emotion.
+NO_IMAGE = "No image available"
+
+
+def read_annotations(path: Path | str) -> pd.DataFrame:
+    """One row an annotation: `art_style, painting, emotion, utterance, repetition`.
+
+    A contrastive file also gives `anchor_art_style` and `anchor_painting`, the query. Its "No image
+    available" rows are no annotations, and are counted in `attrs["no_image"]`.
+    """
+    rows = read_answers(Path(path))
+    refused = _map_distinct(rows["painting"], normalise) == normalise(NO_IMAGE)
+    rows = rows[~refused]
+    for line in rows.index[rows["art_style"] == ""]:
+        raise InputError(f"{path}, line {line}: no value for 'art_style'.")
+    rows = rows.assign(emotion=as_emotions(rows["emotion"], path))
+    rows["repetition"] = rows.groupby(KEY, sort=False)["painting"].transform("size")
+    rows.attrs["no_image"] = int(refused.sum())
+    return rows.reset_index(drop=True)
+
+
+def read_answers(path: Path) -> pd.DataFrame:
+    """Every row of such a file as text, by line number."""
+    columns = [*KEY, "emotion", "utterance"]
+    if set(map(normalise, ANCHOR)) <= set(column_names(path, columns)):
+        columns += ANCHOR
+    rows = read_table(path, columns, may_be_empty=["art_style", "emotion", "utterance", *ANCHOR])
+    return _with_plain_names(rows.apply(undefuse))
+
+
+def read_histograms(path: Path | str) -> pd.DataFrame:
+    """`image-emotion-histogram.csv`, as `art_style, painting` and a column of counts an emotion."""
+    rows = _with_plain_names(read_table(path, [*KEY, "emotion_histogram"]))
+    counts = []
+    for line, text in rows["emotion_histogram"].items():
+        if not re.fullmatch(r"\[?\s*(\d{1,9}(\.0*)?\s*[,; ]\s*){8}\d{1,9}(\.0*)?\s*\]?", text):
+            raise InputError(f"{path}, line {line}: {text[:80]!r} is not a list of nine counts.")
+        counts.append(re.findall(r"(\d+)(?:\.0*)?", text))
+    _refuse_repeats(rows, path)
+    table = pd.DataFrame(np.array(counts).astype(int), columns=EMOTIONS)
+    return rows[KEY].reset_index(drop=True).join(table)
+
+
+def read_genres(path: Path) -> pd.DataFrame:
+    """A reader's table of `art_style, painting, genre`."""
+    rows = _with_plain_names(read_table(path, [*KEY, "genre"])).drop_duplicates()
+    _refuse_repeats(rows, path)
+    return rows.assign(genre=unify_spelling(rows["genre"]))
+
+
+def as_emotions(labels: pd.Series, source: Path | str) -> pd.Categorical:
+    """The labels in ArtEmis's spelling. Any other is an error that counts them."""
+    spelt = _map_distinct(labels.astype("str").fillna(""), normalise)
+    if len(odd := labels[~spelt.isin(EMOTIONS)]):
+        found = (
+            f"{name!r} ({count:,})"
+            for name, count in odd.value_counts(dropna=False).items()
+            if count
+        )
+        raise InputError(
+            f"{source} has {len(odd):,} unknown emotions, the first in row {odd.index[0]}: "
+            f"{list_some(found)}. The labels are {', '.join(EMOTIONS)}."
+        )
+    return pd.Categorical(spelt, EMOTIONS)
+
+
+def _map_distinct(cells: pd.Series, change: Callable[[str], str]) -> pd.Series:
+    codes, values = cells.factorize()
+    return pd.Series(values.map(change).take(codes), cells.index)
+
+
+def _with_plain_names(rows: pd.DataFrame) -> pd.DataFrame:
+    """The two releases compose accents differently, and would otherwise not join."""
+    for column in rows.columns.intersection([*KEY, *ANCHOR]):
+        codes, values = rows[column].factorize()
+        rows[column] = values.str.normalize("NFC").take(codes)
+    return rows.assign(art_style=unify_spelling(rows["art_style"]))
+
+
+def _refuse_repeats(rows: pd.DataFrame, path: Path | str) -> None:
+    for line, painting in rows.loc[rows.duplicated(KEY), "painting"].items():
+        raise InputError(f"{path}, line {line}: {painting} is listed twice.")

@@ -1,0 +1,96 @@
+"""The page on which an annotator answers a collection's queries. It needs a running kernel."""
+
+from collections.abc import Callable
+from functools import partial
+
+import ipywidgets as widgets
+
+from fairrepro import page
+from fairrepro.artemis.annotations import NO_IMAGE
+from fairrepro.artemis.collection import Collection, Painting, Query
+from fairrepro.errors import InputError
+from fairrepro.images import thumbnail
+
+
+class CollectionForm(widgets.VBox):
+    """A query, its neighbours with a button each, the four opposite emotions and a text box."""
+
+    def __init__(self, collection: Collection) -> None:
+        self.collection = collection
+        self.choice: Painting | None = None
+        self.heading, self.message = widgets.HTML(), widgets.HTML()
+        self.query = widgets.Image(
+            format="jpg", layout={"height": "200px", "object_fit": "contain"}
+        )
+        self.tiles = widgets.GridBox(
+            layout={"grid_template_columns": "repeat(auto-fill, 104px)", "grid_gap": "4px"}
+        )
+        self.emotion = widgets.ToggleButtons(style={"button_width": "120px"})
+        self.text = widgets.Textarea(
+            placeholder="What in the painting makes you feel this way?", layout={"width": "95%"}
+        )
+        self.submit = widgets.Button(description="Submit", button_style="primary")
+        self.decline = widgets.Button(description=NO_IMAGE)
+        self.submit.on_click(self._submit)
+        self.decline.on_click(lambda _: self._record(collection.decline))
+        super().__init__()
+        self._show()
+
+    def _show(self) -> None:
+        self.choice, self.text.value, self._query = None, "", self.collection.current
+        total = len(self.collection.queries) * self.collection.rounds
+        progress = f"{self.collection.answered:,} of {total:,} answered."
+        if self._query is None:
+            self.heading.value = page.paragraph(progress, "That is all. Thank you.")
+            self.children = [self.heading]
+            return
+        felt, wanted = ("positive", "negative")[:: 1 if self._query.positive else -1]
+        self.heading.value = page.paragraph(
+            f"The labels of this painting are mostly {felt}.",
+            f"Which of the similar ones below gives you a {wanted} feeling?",
+            progress,
+        )
+        self.query.value = thumbnail(self._query.painting.path, 400)
+        for tile in self.tiles.children:
+            for part in (*tile.children, tile):
+                part.close()
+        self.tiles.children = [self._tile(*pair) for pair in enumerate(self._query.neighbours, 1)]
+        self.emotion.options = self._query.opposites
+        self.emotion.value = None
+        buttons = widgets.HBox([self.submit, self.decline])
+        self.children = [
+            self.heading,
+            self.query,
+            self.tiles,
+            self.emotion,
+            self.text,
+            buttons,
+            self.message,
+        ]
+
+    def _tile(self, number: int, painting: Painting) -> widgets.VBox:
+        size = {"width": "100px", "height": "100px", "object_fit": "contain"}
+        picture = widgets.Image(value=thumbnail(painting.path, 200), format="jpg", layout=size)
+        button = widgets.Button(description=f"Choose {number}", layout={"width": "100px"})
+        button.on_click(partial(self._choose, painting))
+        return widgets.VBox([picture, button], layout={"overflow": "hidden"})
+
+    def _choose(self, painting: Painting, pressed: widgets.Button) -> None:
+        self.choice = painting
+        for _, button in (tile.children for tile in self.tiles.children):
+            button.button_style = "primary" if button is pressed else ""
+
+    def _submit(self, _button: widgets.Button) -> None:
+        answer = self.choice, self.emotion.value, self.text.value
+        self._record(lambda query: self.collection.answer(query, *answer))
+
+    def _record(self, save: Callable[[Query], None]) -> None:
+        if self._query is None:
+            return
+        try:
+            save(self._query)
+        except (InputError, OSError) as error:
+            self.message.value = page.paragraph("Not saved.", str(error))
+            return
+        self.message.value = page.paragraph("Saved.")
+        self._show()

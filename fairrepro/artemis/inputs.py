@@ -1,0 +1,144 @@
+"""From the settings to the files, models and hyper-parameters that a run uses."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from fairrepro.artemis.corpus import Table, lottery
+from fairrepro.artemis.features import UNTRAINED, VGG16, Backbone
+from fairrepro.artemis.fine_emotions import TextModel, Tuning
+from fairrepro.artemis.settings import ArtemisSettings
+from fairrepro.artemis.speakers.base import Recipe
+from fairrepro.data import artemis, generated_art, wikiart
+from fairrepro.data.goemotions import GoEmotions
+from fairrepro.data.labelled import LabelledImages
+from fairrepro.errors import InputError
+from fairrepro.locations import dataset_dir
+from fairrepro.openclip.checkpoints import TINY, Checkpoint
+
+
+@dataclass(frozen=True)
+class Files:
+    """What a run has of ArtEmis. `histograms` stands in for `v1` where that is absent."""
+
+    v1: Table | None
+    contrastive: Table | None
+    histograms: Table | None
+    wikiart: Path | None
+    generated: bool
+
+
+@dataclass(frozen=True)
+class Models:
+    neighbours: Backbone
+    grids: Backbone
+    labeller: Checkpoint
+    comments: GoEmotions
+    text: TextModel
+    #: None if `text` is trained already.
+    tuning: Tuning | None
+
+
+def choose_files(settings: ArtemisSettings) -> Files:
+    given = {kind: path for kind in artemis.FILES if (path := getattr(settings, kind))}
+    made_up = settings.scale == "smoke" and not (given or settings.data_dir)
+    folder = generated_art.artemis_folder() if made_up else settings.data_dir
+    # The published page is the same whatever the standard folder holds.
+    standard = not (folder or given or settings.scale == "book")
+    found = artemis.find(folder or dataset_dir("artemis")) if folder or standard else {}
+    paths = found | given
+    if folder and not paths:
+        raise InputError(f"{folder} has none of: {', '.join(artemis.FILES.values())}.")
+    if settings.scale != "smoke" and (settings.are_published or dataset_dir("wikiart").is_dir()):
+        paths.setdefault("wikiart", dataset_dir("wikiart"))
+    if settings.scale == "paper" and (absent := {"v1", "contrastive", "wikiart"} - set(paths)):
+        names = ", ".join(sorted(artemis.FILES[kind] for kind in absent))
+        raise InputError(
+            f"paper scale needs {names}, from {artemis.WHERE}. Pass their folder as data_dir."
+        )
+
+    titles = {"v1": "ArtEmis v1", "contrastive": "Contrastive", "histograms": "v1's label counts"}
+    tables = {
+        kind: Table("generated " * made_up + title, paths[kind].resolve)
+        for kind, title in titles.items()
+        if kind in paths
+    }
+    if standard and "histograms" not in tables:
+        fetch = partial(artemis.REMOTE.fetch, dataset_dir("artemis"))
+        tables["histograms"] = Table(titles["histograms"], fetch, artemis.REMOTE.size)
+    if "v1" in tables:
+        tables.pop("histograms", None)
+    elif "contrastive" in tables and "histograms" not in tables:
+        raise InputError("contrastive needs v1 or histograms to compare it with.")
+    return Files(
+        tables.get("v1"),
+        tables.get("contrastive"),
+        tables.get("histograms"),
+        paths.get("wikiart"),
+        made_up,
+    )
+
+
+def choose_paintings(
+    files: Files, labelled: pd.DataFrame | None, settings: ArtemisSettings
+) -> tuple[LabelledImages | None, pd.DataFrame]:
+    """A sample of the labelled paintings, or of the folder, and the labelled ones that it lacks."""
+    missing = pd.DataFrame(columns=wikiart.KEY)
+    if files.wikiart is None or settings.are_published:
+        return files.wikiart and wikiart.images(files.wikiart), missing
+    if labelled is None:
+        listed = wikiart.catalogue(files.wikiart)
+    else:
+        listed = labelled[wikiart.KEY].drop_duplicates(ignore_index=True)
+        listed.insert(0, "file", wikiart.find_files(listed, files.wikiart))
+        listed, missing = listed.dropna(), listed.loc[listed["file"].isna(), wikiart.KEY]
+        if listed.empty:
+            example = "/".join(missing.iloc[0])
+            raise InputError(f"{files.wikiart} has no labelled painting, such as {example}.jpg.")
+    draws = lottery(listed["painting"], 0) - listed["painting"].isin(settings.examples)
+    sample = listed.loc[
+        draws.sort_values(kind="stable").index[: limit(settings.paintings)]
+    ].sort_index()
+    name = "generated paintings" if files.generated else "WikiArt"
+    return wikiart.images(files.wikiart, sample, name), missing
+
+
+def choose_models(settings: ArtemisSettings) -> Models:
+    tuning = Tuning(comments=limit(settings.comments), epochs=settings.text_epochs)
+    if settings.scale != "paper":
+        # A short run needs a higher rate, and gains little from its largest layer.
+        tuning = replace(tuning, learning_rate=1e-4, train_embeddings=False)
+    models = Models(
+        VGG16,
+        Backbone("resnet34.tv_in1k", 128 if settings.scale == "quick" else 256, 87_000_000),
+        Checkpoint.parse("ViT-B-16/openai"),
+        GoEmotions(),
+        TextModel(settings.text_model, settings.text_model),
+        tuning,
+    )
+    if settings.scale == "smoke":
+        tiny, folder = Backbone(UNTRAINED, 64), generated_art.goemotions_folder()
+        text = TextModel(folder / "model", "untrained RoBERTa")
+        labeller = Checkpoint.parse(f"{TINY}/untrained-0")
+        models = Models(
+            tiny, tiny, labeller, GoEmotions(folder, "generated comments"), text, tuning
+        )
+    if own := settings.emotion_model:
+        return replace(
+            models,
+            text=TextModel(own, own if isinstance(own, str) else "your emotion model"),
+            tuning=None,
+        )
+    return models
+
+
+def choose_recipe(settings: ArtemisSettings) -> Recipe:
+    names = ("width", "epochs", "batch_size", "learning_rate", "finetune", "beam")
+    return Recipe(**{name: getattr(settings, name) for name in names})
+
+
+def limit(setting: int | str) -> int | None:
+    """A number, or None for `all`."""
+    return setting if isinstance(setting, int) else None

@@ -1,0 +1,265 @@
+"""The chapter's units: label counts, neighbours, model-made labels, fine emotions and speakers."""
+
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, get_args
+
+import numpy as np
+import pandas as pd
+import torch
+from scipy import special
+
+from fairrepro.artemis import features, labels
+from fairrepro.artemis.annotations import read_histograms
+from fairrepro.artemis.corpus import Captions, Mix, Table, mix
+from fairrepro.artemis.emotions import ELSE, EMOTIONS
+from fairrepro.artemis.features import Backbone, Grids
+from fairrepro.artemis.fine_emotions import Classifier, TextModel, Tuning
+from fairrepro.artemis.neighbours import nearest
+from fairrepro.artemis.speakers.base import Recipe
+from fairrepro.artemis.speakers.retrieval import borrow_captions
+from fairrepro.artemis.speakers.scores import Scorer
+from fairrepro.artemis.speakers.training import Kind, Training
+from fairrepro.artemis.words import describe_captions
+from fairrepro.data import goemotions
+from fairrepro.data.goemotions import GoEmotions
+from fairrepro.data.labelled import LabelledImages
+from fairrepro.data.wikiart import KEY
+from fairrepro.devices import seeded
+from fairrepro.errors import InputError, unknown
+from fairrepro.images import read_image, thumbnail
+from fairrepro.locations import cache_dir
+from fairrepro.openclip.checkpoints import Checkpoint
+from fairrepro.openclip.model import embed_images, load_clip
+from fairrepro.units import Tables, method
+
+NEIGHBOURS = 24
+_SHOWN_NEIGHBOURS = 6
+_KEPT_LOSSES = 10
+#: GoEmotions' own paper counts an emotion as predicted above this probability.
+_PRESENT = 0.3
+
+
+def _stack(v1: Table | None, contrastive: Table | None) -> pd.DataFrame:
+    """The annotations of the releases that are given, with each one's `release`."""
+    given = {"v1": v1, "Contrastive": contrastive}
+    parts = [table.annotations.assign(release=name) for name, table in given.items() if table]
+    return pd.concat(parts, ignore_index=True)
+
+
+@method(revision=1, seconds=lambda **_: 10)
+def label_counts(
+    v1: Table | None, contrastive: Table | None, open_counts: Table | None, device: str
+) -> Tables:
+    """Each painting's labels in each release, with its captions' mean length and specificity."""
+    parts = []
+    if open_counts:
+        counted = read_histograms(open_counts.locate())
+        parts.append(counted.assign(release="v1", words=np.nan, specificity=np.nan))
+    if v1 or contrastive:
+        rows = _stack(v1, contrastive)
+        rows = rows.join(describe_captions(rows["utterance"].tolist()))
+        for name, own in rows.groupby("release", sort=False):
+            means = own.groupby(KEY, as_index=False)[["words", "specificity"]].mean()
+            parts.append(labels.histograms(own).assign(release=name).merge(means))
+    declined = contrastive.annotations.attrs["no_image"] if contrastive else 0
+    return {
+        "counts": pd.concat(parts, ignore_index=True),
+        "declined": pd.DataFrame({"answers": [declined]}),
+    }
+
+
+@method(revision=1, seconds=lambda paintings: 0.003 * len(paintings))
+def survey(paintings: LabelledImages, device: str) -> Tables:
+    """Which of the paintings can be decoded."""
+
+    def readable(path: Path) -> bool:
+        try:
+            return bool(read_image(path))
+        except InputError:
+            return False
+
+    with ThreadPoolExecutor() as pool:
+        return {
+            "paintings": paintings.labels.assign(readable=list(pool.map(readable, paintings.paths)))
+        }
+
+
+def _image_seconds(paintings: LabelledImages, **_: Any) -> float:
+    return 0.2 * len(paintings)
+
+
+@method(revision=1, seconds=_image_seconds)
+def neighbours(
+    paintings: LabelledImages, backbone: Backbone, examples: list[str], device: str
+) -> Tables:
+    """Each painting's nearest others by position, and small pictures of the named examples'."""
+    names = paintings.labels["painting"].tolist()
+    for example in set(examples) - set(names):
+        raise unknown("painting", example, names)
+    found, distances = nearest(
+        features.vectors(backbone, paintings, device), NEIGHBOURS, device=device
+    )
+    shown = [
+        (example, rank, names[image], thumbnail(paintings.paths[image], 128))
+        for example in examples
+        for rank, image in enumerate(
+            [names.index(example), *found[names.index(example), :_SHOWN_NEIGHBOURS]]
+        )
+    ]
+    table = paintings.labels[KEY].assign(
+        neighbours=list(found.astype(np.int32)), nearest=distances[:, 0]
+    )
+    return {
+        "paintings": table,
+        "examples": pd.DataFrame(shown, columns=["query", "rank", "painting", "jpeg"]),
+    }
+
+
+@method(revision=1, seconds=_image_seconds)
+def model_labels(
+    paintings: LabelledImages, model: Checkpoint, template: str, device: str
+) -> Tables:
+    """CLIP's cosine between each painting and a sentence about each emotion."""
+    vectors = embed_images(model, paintings, device)
+    prompts = [template.format("no particular emotion" if e == ELSE else e) for e in EMOTIONS]
+    cosines = vectors @ load_clip(model, device).encode_prompts(prompts).T
+    return {"cosines": pd.DataFrame(cosines, columns=EMOTIONS)}
+
+
+def _summarise(logits: np.ndarray) -> pd.DataFrame:
+    """Each emotion's mean probability, its standard error and its correlations, read both ways."""
+    readings = {"softmax": special.softmax(logits, axis=1), "sigmoid": special.expit(logits)}
+    return pd.concat(
+        pd.DataFrame(np.corrcoef(values.T), columns=goemotions.EMOTIONS, dtype=np.float32).assign(
+            reading=name,
+            emotion=goemotions.EMOTIONS,
+            mean=values.mean(axis=0),
+            error=values.std(axis=0) / np.sqrt(len(values)),
+        )
+        for name, values in readings.items()
+    )
+
+
+def _tuning_seconds(comments: GoEmotions, tuning: Tuning | None, **_: Any) -> float:
+    return 0.05 * (tuning.comments or 43_410) * tuning.epochs + 60 if tuning else 60
+
+
+def _tuned_folder(comments: GoEmotions, model: TextModel, tuning: Tuning) -> Path:
+    return (
+        cache_dir()
+        / "weights"
+        / Path(emotion_test(comments=comments, model=model, tuning=tuning).file_name).stem
+    )
+
+
+def _tune(
+    comments: GoEmotions, model: TextModel, tuning: Tuning, device: str
+) -> tuple[Classifier, list[float]]:
+    with seeded(0, device):
+        classifier = Classifier(model, device, trained=False)
+        losses = list(classifier.steps(*comments.read("train"), tuning, 0))
+    classifier.save(_tuned_folder(comments, model, tuning))
+    return classifier, torch.stack(losses[:_KEPT_LOSSES]).tolist()
+
+
+@method(revision=1, seconds=_tuning_seconds, trains=True)
+def emotion_test(
+    comments: GoEmotions, model: TextModel, tuning: Tuning | None, device: str
+) -> Tables:
+    """Fine-tune, unless the model is trained already, and classify GoEmotions' test comments.
+
+    `truth` and `predicted` hold a bit for each emotion.
+    """
+    classifier, losses = (
+        _tune(comments, model, tuning, device)
+        if tuning
+        else (Classifier(model, device, trained=True), [])
+    )
+    texts, truth = comments.read("test")
+    logits, bits = classifier.logits(texts), 1 << np.arange(len(goemotions.EMOTIONS))
+    answers = {"truth": truth @ bits, "predicted": (special.expit(logits) > _PRESENT) @ bits}
+    return {
+        "answers": pd.DataFrame(answers),
+        "emotions": _summarise(logits),
+        "losses": pd.DataFrame({"loss": losses}),
+    }
+
+
+@method(revision=1, seconds=lambda captions, **_: 0.025 * (captions or 455_000))
+def caption_emotions(
+    v1: Table,
+    contrastive: Table,
+    comments: GoEmotions,
+    model: TextModel,
+    tuning: Tuning | None,
+    captions: int | None,
+    device: str,
+) -> Tables:
+    """The fine emotions of v1 and of Combined, from at most `captions` of each."""
+    if tuning and not _tuned_folder(comments, model, tuning).exists():
+        _tune(comments, model, tuning, device)
+    trained = TextModel(_tuned_folder(comments, model, tuning), model.name) if tuning else model
+    classifier = Classifier(trained, device, trained=True)
+    rows, parts = _stack(v1, contrastive), []
+    for name in ("v1", "Combined"):
+        texts = mix(rows, name, 0)["utterance"].sample(frac=1, random_state=0)[:captions]
+        parts.append(_summarise(classifier.logits(texts.tolist())).assign(mix=name))
+    return {"emotions": pd.concat(parts)}
+
+
+@method(revision=1, seconds=lambda captions, **_: 0.05 * len(captions.paintings))
+def caption_census(captions: Captions, backbone: Backbone, device: str) -> Tables:
+    """The size of each split. It also computes the grids that frozen speakers will read."""
+    Grids(backbone, captions.paintings, False, device)
+    parts = {f"{name}, training": captions.part(name, "train") for name in get_args(Mix)}
+    parts |= {f"{name}, test": rows for name, rows in captions.test_sets().items()}
+    sizes = [(name, rows["image"].nunique(), len(rows)) for name, rows in parts.items()]
+    return {"sizes": pd.DataFrame(sizes, columns=["set", "paintings", "captions"])}
+
+
+def _speaking_seconds(captions: Captions, kind: Kind, recipe: Recipe, **_: Any) -> float:
+    if kind == "nearest neighbour":
+        return 5
+    each = 0.012 * (recipe.width / 512) + 0.2 * (recipe.finetune and kind.startswith("SAT"))
+    return 5 + len(captions.rows) * 0.3 * recipe.epochs * each
+
+
+@method(revision=1, seconds=_speaking_seconds, trains=True)
+def speaking(
+    kind: Kind,
+    trained_on: Mix,
+    captions: Captions,
+    backbone: Backbone,
+    recipe: Recipe,
+    meteor: bool,
+    seed: int,
+    device: str,
+) -> Tables:
+    """Train one speaker, have it describe the held-out paintings, and score what it says."""
+    train, tests, tables = captions.part(trained_on, "train"), captions.test_sets(), {}
+    keys = ["image", "emotion"] if kind.endswith("grounded") else ["image"]
+    asked = pd.concat(tests.values()).drop_duplicates(keys).sort_values(keys)[["image", "emotion"]]
+    if kind == "nearest neighbour":
+        vectors = features.vectors(backbone, captions.paintings, device)
+        asked["caption"] = borrow_captions(vectors, train, asked["image"].to_numpy(), seed, device)
+    else:
+        grids = Grids(
+            backbone, captions.paintings, recipe.finetune and kind.startswith("SAT"), device
+        )
+        with seeded(seed, device):
+            run = Training(kind, grids, captions.vocabulary(recipe.min_count), recipe)
+            tables["epochs"] = run.fit(train, captions.part(trained_on, "valid"), seed)
+        asked["caption"] = run.describe(asked)
+
+    def describe(rows: pd.DataFrame) -> list[str]:
+        return list(rows[keys].merge(asked, on=keys, how="left")["caption"])
+
+    scorer = Scorer(captions.part("union", "train"), meteor=meteor)
+    scores = [
+        {"test": name} | row
+        for name, rows in tests.items()
+        for row in scorer.evaluate(describe, rows)
+    ]
+    said = asked[[*keys, "caption"]].join(captions.paintings.labels[KEY], on="image")
+    return tables | {"captions": said, "scores": pd.DataFrame(scores)}

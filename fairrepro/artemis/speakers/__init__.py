@@ -1,0 +1,1 @@
+"""Networks that explain a painting's emotion, and the scoring of what they say."""
