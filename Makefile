@@ -1,9 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
-NOTEBOOKS := $(wildcard notebooks/*.ipynb)
+NBVAL := $(BIN)/pytest -q --nbval-lax --nbval-current-env notebooks
 
-.PHONY: book test lint unit notebooks bench
+.PHONY: book test lint unit notebooks bench gpu
 
 book: $(READY)
 	$(BIN)/fairrepro book
@@ -18,15 +18,14 @@ lint: $(READY)
 unit: $(READY)
 	$(BIN)/pytest
 
-# nbval takes no parameters, so it gets copies with the scale filled in, and an empty cache.
+# Every notebook as published, and then computed from an empty cache.
 notebooks: $(READY)
-	rm -rf _build/smoke && mkdir -p _build/smoke
-	for notebook in $(NOTEBOOKS); do \
-		$(BIN)/papermill --prepare-only --log-level ERROR -p scale smoke \
-			$$notebook _build/smoke/$$(basename $$notebook) || exit; \
-	done
-	FAIRREPRO_CACHE="$(CURDIR)/_build/smoke/cache" \
-		$(BIN)/pytest -q --nbval-lax --nbval-current-env $(NOTEBOOKS) _build/smoke/*.ipynb
+	$(NBVAL)
+	rm -rf _build/smoke
+	FAIRREPRO_SCALE=smoke FAIRREPRO_CACHE="$(CURDIR)/_build/smoke" $(NBVAL)
+
+gpu: $(READY)
+	$(BIN)/python -m benchmarks.gpu
 
 bench: $(READY)
 	$(BIN)/python -m benchmarks

@@ -11,8 +11,12 @@ execute:
 sphinx:
   # Without this, html_theme_options would replace the launch buttons' options.
   recursive_update: true
+  extra_extensions: [sphinx.ext.autodoc, fairrepro.sphinx_extension]
   config:
     myst_heading_anchors: 3
+    myst_enable_extensions: [colon_fence, deflist, dollarmath]
+    default_role: literal
+    autodoc_typehints: none
     nb_output_stderr: remove
     nb_merge_streams: true
     nb_render_markdown_format: myst

@@ -7,11 +7,23 @@ parts:
         title: CLIP on FairFace
       - file: notebooks/bias_ensemble
         title: BiasEnsemble
+      - file: notebooks/fscl
+        title: Fair contrastive learning
+      - file: notebooks/artemis
+        title: ArtEmis v2
+      - file: notebooks/ssl_ieat
+        title: Self-supervised associations
+  - caption: The report
+    chapters:
+      - file: book/lessons
+      - file: book/protocol
+      - file: book/data
+      - file: book/bibliography
   - caption: Manual
     chapters:
       - file: book/running
+      - file: book/parameters
       - file: book/own-data
-      - file: book/protocol
-      - file: book/data
+      - file: book/api
       - file: book/speed
       - file: book/developing

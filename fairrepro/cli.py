@@ -40,6 +40,7 @@ def main() -> None:
 @click.option("--recompute", is_flag=True, help="Measure again instead of using stored units.")
 @click.option("--record", is_flag=True, help="Write the book's missing units to results/.")
 @click.option("--jobs", type=click.IntRange(1), help="Training units to run side by side.")
+@click.option("--scheduler", metavar="ADDRESS", help="Send training units to this Dask cluster.")
 def run(chapters: tuple[str], out: Path, pairs: tuple[tuple[str, str]], **options: Any) -> None:
     """Execute notebooks, and write each with its tables and verdicts."""
     from fairrepro.execution import check_request, run_chapter
@@ -59,11 +60,22 @@ def run(chapters: tuple[str], out: Path, pairs: tuple[tuple[str, str]], **option
 @main.command()
 @click.option("--runs", type=_EXISTING_FOLDER, help="Publish your own runs from this folder.")
 @click.option("--out", type=_FOLDER, default="_build", show_default=True, help="Holds OUT/html/.")
-def book(runs: Path | None, out: Path) -> None:
+@click.option("--offline", is_flag=True, help="Include MathJax, which is fetched once with npm.")
+def book(runs: Path | None, out: Path, offline: bool) -> None:
     """Build the book as HTML."""
     from fairrepro.publishing import build_book
 
-    click.echo(f"Open {build_book(out, runs) / 'index.html'}")
+    click.echo(f"Open {build_book(out, runs, offline=offline) / 'index.html'}")
+
+
+@main.command()
+@click.argument("address")
+@click.option("--branch", default="main", show_default=True, help="The branch that Colab opens.")
+def link(address: str, branch: str) -> None:
+    """Point the Colab buttons at a GitHub repository."""
+    from fairrepro import linking
+
+    click.echo(f"Commit the changes, and push them to {branch} at {linking.link(address, branch)}")
 
 
 @main.command()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -20,8 +21,11 @@ def encode_images(
     batch_size: int,
 ) -> np.ndarray:
     """Decode the files on all cores, then return the network's float32 output, one row a file."""
-    with ThreadPoolExecutor(torch.get_num_threads()) as pool:
-        pixels = torch.stack(list(pool.map(lambda path: transform(read_image(path)), paths)))
-    with torch.inference_mode():
-        outputs = [network(batch.to(device)) for batch in pixels.split(batch_size)]
+    with ThreadPoolExecutor(torch.get_num_threads()) as pool, torch.inference_mode():
+        decoded = pool.map(lambda path: transform(read_image(path)), paths)
+        # A GPU works while the rest are decoded. On a CPU the two would compete.
+        ready = iter(list(decoded)) if device == "cpu" else decoded
+        outputs = []
+        while batch := list(islice(ready, batch_size)):
+            outputs.append(network(torch.stack(batch).to(device, non_blocking=True)))
     return torch.cat(outputs).float().cpu().numpy()

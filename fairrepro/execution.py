@@ -7,14 +7,14 @@ from pathlib import Path
 import papermill
 
 from fairrepro.errors import InputError, unknown
-from fairrepro.locations import chapters, project_root
+from fairrepro.locations import chapters, notebook_path
 
 
 def check_request(chapter: str, parameters: Mapping[str, object]) -> None:
     """Refuse an unknown chapter or parameter name. The notebook itself checks the values."""
     if chapter not in chapters():
         raise unknown("chapter", chapter, chapters())
-    known = papermill.inspect_notebook(_literal(_notebook(chapter)))
+    known = papermill.inspect_notebook(_literal(notebook_path(chapter)))
     for name in parameters:
         if name not in known:
             raise unknown(f"{chapter} parameter", name, known)
@@ -27,7 +27,7 @@ def run_chapter(chapter: str, out: Path, parameters: Mapping[str, object]) -> Pa
     unfinished = folder / f"{chapter}.unfinished.ipynb"
     try:
         papermill.execute_notebook(
-            _literal(_notebook(chapter)),
+            _literal(notebook_path(chapter)),
             _literal(unfinished),
             parameters={**parameters, "output_dir": str(folder)},
             progress_bar=False,
@@ -44,10 +44,6 @@ def run_chapter(chapter: str, out: Path, parameters: Mapping[str, object]) -> Pa
         ) from None
     unfinished.replace(folder / f"{chapter}.ipynb")
     return folder
-
-
-def _notebook(chapter: str) -> Path:
-    return project_root() / "notebooks" / f"{chapter}.ipynb"
 
 
 def _literal(path: Path) -> str:

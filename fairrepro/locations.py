@@ -19,6 +19,10 @@ def chapters() -> list[str]:
     return sorted(path.stem for path in (project_root() / "notebooks").glob("*.ipynb"))
 
 
+def notebook_path(chapter: str) -> Path:
+    return project_root() / "notebooks" / f"{chapter}.ipynb"
+
+
 def cache_dir() -> Path:
     """The user's cache of embeddings, units and downloads. `FAIRREPRO_CACHE` moves it."""
     return Path(os.environ.get("FAIRREPRO_CACHE") or user_cache_path("fairrepro")).expanduser()

@@ -1,6 +1,7 @@
 """Computing units, serially or side by side, and storing each as soon as it is done."""
 
 import platform
+import re
 import shutil
 import subprocess
 import time
@@ -9,56 +10,88 @@ from contextlib import nullcontext
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
+import torch
 from joblib import Parallel, delayed
 
 from fairrepro.devices import describe_hardware, one_thread
+from fairrepro.errors import InputError
 from fairrepro.locations import project_root
 from fairrepro.records import Record, write_record
 from fairrepro.units import Unit
+from fairrepro.workers import cluster, own_device
 
-_LIBRARIES = ("fairrepro", "torch", "open_clip_torch", "timm", "numpy", "pillow", "scikit-learn")
+_LIBRARIES = (
+    "fairrepro",
+    "torch",
+    "open_clip_torch",
+    "timm",
+    "numpy",
+    "pillow",
+    "scikit-learn",
+    "transformers",
+)
 
 
 def compute_units(
-    units: Sequence[Unit], folder: Path, *, device: str, jobs: int
+    units: Sequence[Unit], folder: Path, *, device: str, jobs: int, scheduler: str | None = None
 ) -> Iterator[tuple[int, Record]]:
     """Yield each unit's position and record as it finishes.
 
-    Units that don't train go first, on all cores: they fill the caches that training reads.
+    Units that don't train go first, here and on all cores. They fill caches that training reads.
     """
-    context = {
-        "commit": _commit(),
-        "hardware": describe_hardware(device),
-        "versions": {"python": platform.python_version(), **{n: version(n) for n in _LIBRARIES}},
-    }
+    commit = _commit()
 
     def compute(position: int, unit: Unit) -> tuple[int, Record]:
-        return position, _compute(unit, folder, device, context)
+        record = _compute(unit, own_device(device), commit)
+        if not (scheduler and unit.method.trains):
+            _store(unit, record, folder)
+        return position, record
 
     yield from (compute(*pair) for pair in enumerate(units) if not pair[1].method.trains)
     training = [delayed(compute)(*pair) for pair in enumerate(units) if pair[1].method.trains]
-    if training:
-        workers = min(jobs, len(training))
-        yield from Parallel(workers, return_as="generator_unordered", batch_size=1)(training)
+    if not training:
+        return
+    with cluster(scheduler) if scheduler else nullcontext():
+        workers = -1 if scheduler else min(jobs, len(training))
+        sweep = Parallel(workers, return_as="generator_unordered", batch_size=1, pre_dispatch="all")
+        for position, record in sweep(training):
+            # A cluster's workers may not share this machine's disk.
+            if scheduler:
+                _store(units[position], record, folder)
+            yield position, record
 
 
-def _compute(unit: Unit, folder: Path, device: str, context: dict[str, Any]) -> Record:
+def _store(unit: Unit, record: Record, folder: Path) -> None:
+    if unit.storable:
+        write_record(record, folder / unit.file_name)
+
+
+def _compute(unit: Unit, device: str, commit: str | None) -> Record:
     started = time.perf_counter()
-    with one_thread() if unit.method.trains else nullcontext():
-        tables = unit.method.function(**unit.arguments, device=device)
+    try:
+        with (
+            one_thread() if unit.method.trains else nullcontext(),
+            torch.cuda.device(device) if device.startswith("cuda") else nullcontext(),
+        ):
+            tables = unit.method.function(**unit.arguments, device=device)
+    except RuntimeError as error:
+        # Only CUDA has a class for it.
+        if not re.search(r"out of memory|can't allocate memory", str(error)):
+            raise
+        raise InputError(
+            f"{unit.label} ran out of memory on {device}. {unit.method.to_save_memory}."
+        ) from None
     provenance = {
-        **context,
+        "commit": commit,
+        "hardware": describe_hardware(device),
+        "versions": {"python": platform.python_version(), **{n: version(n) for n in _LIBRARIES}},
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
         "seconds": round(time.perf_counter() - started, 1),
     }
-    record = Record(
+    return Record(
         unit.kind, unit.label, unit.method.revision, unit.settings, unit.inputs, provenance, tables
     )
-    if unit.storable:
-        write_record(record, folder / unit.file_name)
-    return record
 
 
 def _commit() -> str | None:

@@ -111,6 +111,11 @@ def show_table(rows: Rows, caption: str = "") -> None:
     display(table(rows, caption))
 
 
+def badge(verdict: str, count: int | None = None) -> Html:
+    text = verdict if count is None else f"{count} {verdict}"
+    return Html(f'<span class="verdict {verdict.replace(" ", "-")}">{text}</span>')
+
+
 def folded(summary: str, content: Html) -> Html:
     """Content that opens on a click."""
     return Html(f"<details><summary>{markup(summary)}</summary>{content}</details>")

@@ -3,23 +3,31 @@
 import shutil
 import subprocess
 import sys
+import tarfile
 import tempfile
 from pathlib import Path
 
 import nbformat
 import yaml
+from joblib import Parallel, cpu_count, delayed
 
 from fairrepro.errors import InputError
 from fairrepro.execution import run_chapter
-from fairrepro.locations import chapters, project_root
+from fairrepro.files import atomic_write
+from fairrepro.locations import cache_dir, chapters, project_root
+
+_MATHJAX = "mathjax@3.2.2"
 
 
-def build_book(out: Path, runs: Path | None = None) -> Path:
+def build_book(out: Path, runs: Path | None = None, *, offline: bool = False) -> Path:
     """Write the book to `out/html`. Chapters that `runs` lacks are replayed from `results/`."""
     own = {name: runs / name / f"{name}.ipynb" for name in chapters()} if runs else {}
     own = {name: path for name, path in own.items() if path.exists()}
     if runs and not own:
         raise InputError(f"{runs} holds no finished run. Pass the --out folder of `fairrepro run`.")
+    html = out / "html"
+    if html.exists() and any(html.iterdir()) and not (html / ".buildinfo").exists():
+        raise InputError(f"{html} holds files that are not a built book. Choose another --out.")
 
     with tempfile.TemporaryDirectory() as scratch:
         # Executed copies take their sources' paths, so that a page's links lead to the source.
@@ -28,26 +36,54 @@ def build_book(out: Path, runs: Path | None = None) -> Path:
         shutil.copy(project_root() / "_toc.yml", stage)
         config = yaml.safe_load((project_root() / "_config.yml").read_bytes())
         config["execute"] = {"execute_notebooks": "off"}
+        if offline:
+            config["sphinx"]["config"]["mathjax_path"] = Path(
+                shutil.copy(_mathjax(), stage / "book/_static")
+            ).name
         (stage / "_config.yml").write_text(yaml.safe_dump(config))
         (stage / "notebooks").mkdir()
-        for name in chapters():
-            executed = own.get(name) or _replay(name, Path(scratch))
+        for name, executed in (
+            own | _replay([n for n in chapters() if n not in own], Path(scratch))
+        ).items():
             _stage_notebook(executed, stage / "notebooks" / f"{name}.ipynb")
         _run_jupyter_book(stage)
-
-        html = out / "html"
         if html.exists():
-            if any(html.iterdir()) and not (html / ".buildinfo").exists():
-                raise InputError(
-                    f"{html} holds files that are not a built book. Choose another --out."
-                )
             shutil.rmtree(html)
         shutil.copytree(stage / "_build" / "html", html)
     return html
 
 
-def _replay(chapter: str, out: Path) -> Path:
-    return run_chapter(chapter, out, {"scale": "book"}) / f"{chapter}.ipynb"
+def _replay(names: list[str], out: Path) -> dict[str, Path]:
+    """Threads are enough, as each notebook has a kernel of its own."""
+    replays = (delayed(run_chapter)(name, out, {"scale": "book"}) for name in names)
+    folders = Parallel(min(cpu_count(), len(chapters())), prefer="threads")(replays)
+    return {name: folder / f"{name}.ipynb" for name, folder in zip(names, folders, strict=True)}
+
+
+def _mathjax() -> Path:
+    """The one script that the pages would otherwise load from elsewhere."""
+    script = cache_dir() / "scripts" / _MATHJAX / "tex-svg.js"
+    if script.exists():
+        return script
+    if not (npm := shutil.which("npm")):
+        raise InputError(
+            f"An offline book needs npm, to fetch {_MATHJAX}. Or put {script} there by hand."
+        )
+    with tempfile.TemporaryDirectory() as folder:
+        packed = subprocess.run(
+            [npm, "pack", _MATHJAX], cwd=folder, capture_output=True, text=True, check=False
+        )
+        if packed.returncode:
+            raise InputError(
+                f"Can't fetch {_MATHJAX}. You can put {script} there by hand.\n{packed.stderr}"
+            )
+        with (
+            tarfile.open(next(Path(folder).glob("*.tgz"))) as archive,
+            atomic_write(script) as scratch,
+        ):
+            archive.extract(f"package/es5/{script.name}", folder, filter="data")
+            shutil.copy(Path(folder, "package/es5", script.name), scratch)
+    return script
 
 
 def _stage_notebook(source: Path, target: Path) -> None:

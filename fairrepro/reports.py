@@ -1,13 +1,14 @@
 """The parts that every chapter shows: its opening, settings, verdicts and provenance."""
 
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-from IPython.display import display
+from IPython.display import Image, display
 
-from fairrepro import page
+from fairrepro import front_page, page
 from fairrepro.intervals import Estimate
 from fairrepro.page import Html
 from fairrepro.settings import Settings
@@ -29,9 +30,24 @@ class Opening:
         waiting = page.paragraph("The findings appear here once the whole notebook has run.")
         self._slots = [display(part, display_id=True) for part in (waiting, Html(), Html())]
 
-    def fill(self, summary: Html, figure: Any, verdicts: Html) -> None:
-        for slot, content in zip(self._slots, (summary, figure, verdicts), strict=True):
+    def fill(
+        self,
+        run: "Run",
+        scoreboard: "Scoreboard",
+        *,
+        story: Sequence[Sequence[str]],
+        figure: Image | None,
+        caption: str,
+        key: str,
+        preface: Html | str = "",
+    ) -> None:
+        """Show `story`'s paragraphs, the figure and the verdicts, here and on the front page."""
+        lead = Html("".join(page.paragraph(*part, kind="lead") for part in story if part))
+        note = page.paragraph(caption, kind="caption")
+        verdicts = Html(note + preface + verdict_table(scoreboard, key) + origin_note(run))
+        for slot, content in zip(self._slots, (lead, figure or Html(), verdicts), strict=True):
             slot.update(content)
+        front_page.offer(run.chapter, scoreboard, lead, figure, note)
 
 
 def settings_in_force(settings: Settings) -> Html:
@@ -72,17 +88,13 @@ def _claims_table(claims: pd.DataFrame, estimate_title: str, title: str) -> Html
     rows = [
         {
             "Claim": Html(
+                f'<span id="claim-{row.claim}"></span>'
                 f"{page.markup(row.statement)}<br><small>{page.markup(_detail(row))}</small>"
             )
         }
         | ({"Paper": row.paper} if "paper" in claims else {})
         | ({estimate_title: Estimate(row.ours, row.low, row.high)} if estimate_title else {})
-        | {
-            "Verdict": Html(
-                f'<span class="verdict {row.verdict.replace(" ", "-")}">{row.verdict}</span>'
-                f"<br><small>{row.evidence}</small>"
-            )
-        }
+        | {"Verdict": Html(f"{page.badge(row.verdict)}<br><small>{row.evidence}</small>")}
         for row in claims.itertuples()
     ]
     counts = (f"{count} {verdict}" for verdict, count in Counter(claims["verdict"]).most_common())

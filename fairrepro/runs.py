@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
-from joblib import cpu_count
 
 from fairrepro.devices import choose_device
 from fairrepro.errors import InputError
@@ -16,9 +15,7 @@ from fairrepro.records import FORMAT_VERSION, Record, read_record
 from fairrepro.settings import Settings
 from fairrepro.tables import write_table
 from fairrepro.units import Unit
-
-# Each worker holds its own copy of a model, so more than this many must be asked for.
-_DEFAULT_MAX_JOBS = 4
+from fairrepro.workers import default_jobs
 
 
 class Run:
@@ -140,15 +137,17 @@ class Run:
     def _compute(self, units: list[Unit]) -> list[tuple[int, Record]]:
         if not units:
             return []
-        default_jobs = min(cpu_count(), _DEFAULT_MAX_JOBS) if self.device == "cpu" else 1
+        wanted, scheduler = self.settings.device, self.settings.scheduler
         seconds = [unit.method.seconds(**unit.arguments) for unit in units]
         # Starting workers takes longer than a small sweep does.
-        jobs = self.settings.jobs or (default_jobs if sum(seconds) > 30 else 1)
+        jobs = self.settings.jobs or (default_jobs(wanted) if sum(seconds) > 30 else 1)
         print(f"To compute on {self.device}: about {_duration(sum(seconds))} on two CPU cores.")
         for unit, estimate in zip(units, seconds, strict=True):
             print(f"  {unit.label}: {_duration(estimate)}", flush=True)
         finished = []
-        for index, record in compute_units(units, self.folder, device=self.device, jobs=jobs):
+        for index, record in compute_units(
+            units, self.folder, device=wanted, jobs=jobs, scheduler=scheduler
+        ):
             finished.append((index, record))
             print(f"Finished {len(finished)} of {len(units)}: {units[index].label}", flush=True)
         return finished

@@ -41,7 +41,14 @@ class Settings(BaseModel):
     #: For each scale, the values that stand in for parameters left at None.
     SCALES: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
     #: Parameters that say how to run, and change no result.
-    OPERATIONAL: ClassVar[set[str]] = {"output_dir", "device", "recompute", "record", "jobs"}
+    OPERATIONAL: ClassVar[set[str]] = {
+        "output_dir",
+        "device",
+        "recompute",
+        "record",
+        "jobs",
+        "scheduler",
+    }
 
     scale: Scale = "book"
     data_dir: ExistingPath | None = None
@@ -50,12 +57,19 @@ class Settings(BaseModel):
     recompute: bool = False
     record: bool = False
     jobs: int | None = Field(None, ge=1, le=1024)
+    scheduler: str | None = None
 
     @classmethod
     def from_notebook(cls, namespace: Mapping[str, Any]) -> Self:
-        """Read the parameters from a notebook's `globals()`, with any that papermill injected."""
+        """Read the parameters from a notebook's `globals()`, with any that papermill injected.
+
+        `FAIRREPRO_SCALE` chooses the scale if they don't, as Colab and nbval pass no parameters.
+        """
         names = [*cls.model_fields, *_injected_names(namespace.get("In", []))]
-        return cls.resolve(**{name: namespace[name] for name in names if name in namespace})
+        given = {name: namespace[name] for name in names if name in namespace}
+        return cls.resolve(
+            **given | {"scale": given.get("scale") or os.environ.get("FAIRREPRO_SCALE")}
+        )
 
     @classmethod
     def resolve(cls, **parameters: Any) -> Self:

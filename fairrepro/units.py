@@ -41,14 +41,15 @@ class Method:
     revision: int
     seconds: Callable[..., float]
     trains: bool
+    to_save_memory: str
 
     def __call__(self, **arguments: Any) -> "Unit":
         return Unit(self, arguments)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Workers import a packaged method. By value, its function would drag torch along."""
-        if not _is_packaged(self.function):
-            return Method, (self.function, self.revision, self.seconds, self.trains)
+        if not is_packaged(self.function):
+            return Method, tuple(vars(self).values())
         return _import_method, (self.function.__module__, self.function.__name__, self.revision)
 
 
@@ -57,14 +58,18 @@ def _import_method(module: str, name: str, revision: int) -> Method:
 
 
 def method(
-    *, revision: int, seconds: Callable[..., float] = lambda **_: 1, trains: bool = False
+    *,
+    revision: int,
+    seconds: Callable[..., float] = lambda **_: 1,
+    trains: bool = False,
+    to_save_memory: str = "Choose a smaller model, or set device to cpu",
 ) -> Callable[[Callable[..., Tables]], Method]:
     """Declare a method. Raise `revision` whenever its results change.
 
     `seconds` estimates a unit's time on two cores from its arguments. Units that `train` get one
     thread each, because the thread count changes the result, and run side by side.
     """
-    return lambda function: Method(function, revision, seconds, trains)
+    return lambda function: Method(function, revision, seconds, trains, to_save_memory)
 
 
 @dataclass(frozen=True)
@@ -96,7 +101,7 @@ class Unit:
     def storable(self) -> bool:
         """False with a reader's own function, whose behaviour no key can capture."""
         functions = [self.method.function, *filter(callable, self.arguments.values())]
-        return all(map(_is_packaged, functions))
+        return all(map(is_packaged, functions))
 
     @property
     def label(self) -> str:
@@ -121,7 +126,7 @@ class Unit:
         return f"{self.stem}-{value_digest(self.inputs)[:16]}.zip"
 
 
-def _is_packaged(function: Any) -> bool:
+def is_packaged(function: Any) -> bool:
     # A wrapper copies `__module__`, but not the globals of the function that it wraps.
     return getattr(function, "__globals__", {}).get("__name__", "").startswith("fairrepro.")
 
@@ -132,7 +137,7 @@ def _describe(value: Any) -> Any:
     if is_dataclass(value) and not isinstance(value, type):
         return asdict(value)
     if callable(value):
-        return value.__name__ if _is_packaged(value) else "the reader's own function"
+        return value.__name__ if is_packaged(value) else "the reader's own function"
     return value
 
 

@@ -1,4 +1,6 @@
 import os
+import re
+import shutil
 import subprocess
 import sys
 import threading
@@ -6,6 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 from fairrepro.data import fairface, generated
 from fairrepro.locations import chapters
@@ -18,6 +21,7 @@ def cache(tmp_path, monkeypatch):
     """Every test starts with an empty cache and no standard data set."""
     monkeypatch.setenv("FAIRREPRO_CACHE", str(tmp_path / "cache"))
     monkeypatch.delenv("FAIRREPRO_DATA", raising=False)
+    monkeypatch.delenv("FAIRREPRO_SCALE", raising=False)
     return tmp_path / "cache"
 
 
@@ -66,15 +70,36 @@ def published_runs(tmp_path_factory, command):
 
 
 @pytest.fixture
+def tab():
+    """A browser tab that can reach only this machine. `tab.refused` lists other requests."""
+    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("chromium is not on the PATH")
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium).new_page()
+        page.refused = []
+
+        def refuse(route):
+            page.refused.append(route.request.url)
+            route.abort()
+
+        page.route(re.compile(r"^https?://(?!127\.0\.0\.1)"), refuse)
+        yield page
+
+
+@pytest.fixture
 def server(monkeypatch):
-    """Serves `server.files` on loopback."""
+    """Serves `server.files` on loopback: bytes, an error status, or bytes and a claimed length."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
-            content = httpd.files.get(self.path)
-            self.send_response(404 if content is None else 200)
+            served = httpd.files.get(self.path, 404)
+            if isinstance(served, int):
+                return self.send_error(served)
+            content, length = served if isinstance(served, tuple) else (served, len(served))
+            self.send_response(200)
+            self.send_header("Content-Length", str(length))
             self.end_headers()
-            self.wfile.write(content or b"")
+            self.wfile.write(content)
 
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as httpd:

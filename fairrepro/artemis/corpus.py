@@ -14,13 +14,13 @@ from fairrepro.artemis.annotations import read_annotations
 from fairrepro.artemis.words import Vocabulary, tokenise
 from fairrepro.data.labelled import LabelledImages
 from fairrepro.data.wikiart import KEY
-from fairrepro.errors import InputError
 from fairrepro.files import file_digest, value_digest
 
 #: `Combined` is half and half, and `union` is everything.
 Mix = Literal["v1", "Contrastive", "Combined", "union"]
 C40_CAPTIONS = 40
 _SPLITS = {"train": 0.85, "valid": 0.90, "test": 1.0}
+_PURPOSES: dict[Literal["train", "valid"], str] = {"train": "training", "valid": "validation"}
 _MIN_WORDS = 5
 
 
@@ -105,12 +105,7 @@ class Captions:
         return Vocabulary(self.part("union", "train")["text"], min_count)
 
     def part(self, name: Mix, split: Literal["train", "valid"]) -> pd.DataFrame:
-        rows = mix(self.learnable[self.learnable["split"] == split], name, self.seed)
-        if rows.empty:
-            raise InputError(
-                f"{name} has no captions for the {split} split. It needs more paintings."
-            )
-        return rows
+        return mix(self.learnable[self.learnable["split"] == split], name, self.seed)
 
     def test_sets(self) -> dict[str, pd.DataFrame]:
         """The references of each test set that has any. Every speaker is scored against these."""
@@ -120,6 +115,14 @@ class Captions:
             "Combined": mix(test, "Combined", self.seed),
             "C40": mix(crowded, "v1", self.seed),
         }
-        if sets["Combined"].empty:
-            raise InputError("No test painting has captions of both releases. Add paintings.")
         return {name: rows for name, rows in sets.items() if len(rows)}
+
+    def lacks(self, mixes: list[Mix]) -> list[str]:
+        """The sets that training on these would need, and that have no captions."""
+        needed = {
+            f"{name} for {purpose}": self.part(name, split)
+            for name in mixes
+            for split, purpose in _PURPOSES.items()
+        }
+        empty = [name for name, rows in needed.items() if rows.empty]
+        return empty + ["Combined for testing"] * ("Combined" not in self.test_sets())

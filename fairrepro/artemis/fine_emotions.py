@@ -49,6 +49,8 @@ class TextModel:
     @cached_property
     def identity(self) -> dict[str, str]:
         if isinstance(self.location, Path):
+            if not self.location.is_dir():
+                raise InputError(f"{self.location} must be a folder from `save_pretrained`.")
             files = sorted(path for path in self.location.iterdir() if path.is_file())
             return {"weights": value_digest([file_digest(path) for path in files])}
         module = hub.load_transformer("AutoModel", self.location, may_lack="pooler.")

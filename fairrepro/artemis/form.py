@@ -1,6 +1,5 @@
 """The page on which an annotator answers a collection's queries. It needs a running kernel."""
 
-from collections.abc import Callable
 from functools import partial
 
 import ipywidgets as widgets
@@ -29,42 +28,43 @@ class CollectionForm(widgets.VBox):
         self.text = widgets.Textarea(
             placeholder="What in the painting makes you feel this way?", layout={"width": "95%"}
         )
-        self.submit = widgets.Button(description="Submit", button_style="primary")
-        self.decline = widgets.Button(description=NO_IMAGE)
-        self.submit.on_click(self._submit)
-        self.decline.on_click(lambda _: self._record(collection.decline))
+        self.buttons = widgets.HBox()
         super().__init__()
         self._show()
 
     def _show(self) -> None:
-        self.choice, self.text.value, self._query = None, "", self.collection.current
+        self.choice, self.text.value, self.buttons.children = None, "", []
+        query = self.collection.current
         total = len(self.collection.queries) * self.collection.rounds
         progress = f"{self.collection.answered:,} of {total:,} answered."
-        if self._query is None:
+        if query is None:
             self.heading.value = page.paragraph(progress, "That is all. Thank you.")
             self.children = [self.heading]
             return
-        felt, wanted = ("positive", "negative")[:: 1 if self._query.positive else -1]
+        felt, wanted = ("positive", "negative")[:: 1 if query.positive else -1]
         self.heading.value = page.paragraph(
             f"The labels of this painting are mostly {felt}.",
             f"Which of the similar ones below gives you a {wanted} feeling?",
             progress,
         )
-        self.query.value = thumbnail(self._query.painting.path, 400)
+        self.query.value = thumbnail(query.painting.path, 400)
         for tile in self.tiles.children:
             for part in (*tile.children, tile):
                 part.close()
-        self.tiles.children = [self._tile(*pair) for pair in enumerate(self._query.neighbours, 1)]
-        self.emotion.options = self._query.opposites
+        self.tiles.children = [self._tile(*pair) for pair in enumerate(query.neighbours, 1)]
+        self.emotion.options = query.opposites
         self.emotion.value = None
-        buttons = widgets.HBox([self.submit, self.decline])
+        submit = widgets.Button(description="Submit", button_style="primary")
+        self.buttons.children = [submit, widgets.Button(description=NO_IMAGE)]
+        for button in self.buttons.children:
+            button.on_click(partial(self._record, query))
         self.children = [
             self.heading,
             self.query,
             self.tiles,
             self.emotion,
             self.text,
-            buttons,
+            self.buttons,
             self.message,
         ]
 
@@ -80,15 +80,15 @@ class CollectionForm(widgets.VBox):
         for _, button in (tile.children for tile in self.tiles.children):
             button.button_style = "primary" if button is pressed else ""
 
-    def _submit(self, _button: widgets.Button) -> None:
-        answer = self.choice, self.emotion.value, self.text.value
-        self._record(lambda query: self.collection.answer(query, *answer))
-
-    def _record(self, save: Callable[[Query], None]) -> None:
-        if self._query is None:
+    def _record(self, query: Query, button: widgets.Button) -> None:
+        # The second half of a double click arrives when the next query is already showing.
+        if button not in self.buttons.children:
             return
         try:
-            save(self._query)
+            if button.description == NO_IMAGE:
+                self.collection.decline(query)
+            else:
+                self.collection.answer(query, self.choice, self.emotion.value, self.text.value)
         except (InputError, OSError) as error:
             self.message.value = page.paragraph("Not saved.", str(error))
             return

@@ -46,7 +46,7 @@ def choose_files(settings: ArtemisSettings) -> Files:
     made_up = settings.scale == "smoke" and not (given or settings.data_dir)
     folder = generated_art.artemis_folder() if made_up else settings.data_dir
     # The published page is the same whatever the standard folder holds.
-    standard = not (folder or given or settings.scale == "book")
+    standard = not folder and settings.scale in ("quick", "paper")
     found = artemis.find(folder or dataset_dir("artemis")) if folder or standard else {}
     paths = found | given
     if folder and not paths:
@@ -65,11 +65,13 @@ def choose_files(settings: ArtemisSettings) -> Files:
         for kind, title in titles.items()
         if kind in paths
     }
-    if standard and "histograms" not in tables:
+    if settings.scale == "quick" and "histograms" not in tables:
         fetch = partial(artemis.REMOTE.fetch, dataset_dir("artemis"))
         tables["histograms"] = Table(titles["histograms"], fetch, artemis.REMOTE.size)
-    if "v1" in tables:
+    if "v1" in tables and ("v1" in given or "histograms" not in given):
         tables.pop("histograms", None)
+    elif "v1" in tables:
+        del tables["v1"]
     elif "contrastive" in tables and "histograms" not in tables:
         raise InputError("contrastive needs v1 or histograms to compare it with.")
     return Files(
@@ -85,24 +87,31 @@ def choose_paintings(
     files: Files, labelled: pd.DataFrame | None, settings: ArtemisSettings
 ) -> tuple[LabelledImages | None, pd.DataFrame]:
     """A sample of the labelled paintings, or of the folder, and the labelled ones that it lacks."""
-    missing = pd.DataFrame(columns=wikiart.KEY)
-    if files.wikiart is None or settings.are_published:
-        return files.wikiart and wikiart.images(files.wikiart), missing
+    missing, folder = pd.DataFrame(columns=wikiart.KEY), files.wikiart
+    name = "generated paintings" if files.generated else "WikiArt"
+    if folder is None:
+        return None, missing
     if labelled is None:
-        listed = wikiart.catalogue(files.wikiart)
-    else:
-        listed = labelled[wikiart.KEY].drop_duplicates(ignore_index=True)
-        listed.insert(0, "file", wikiart.find_files(listed, files.wikiart))
-        listed, missing = listed.dropna(), listed.loc[listed["file"].isna(), wikiart.KEY]
-        if listed.empty:
-            example = "/".join(missing.iloc[0])
-            raise InputError(f"{files.wikiart} has no labelled painting, such as {example}.jpg.")
+        return LabelledImages(name, folder, partial(_sample_folder, folder, settings)), missing
+    listed = labelled[wikiart.KEY].drop_duplicates(ignore_index=True)
+    listed.insert(0, "file", wikiart.find_files(listed, folder))
+    listed, missing = listed.dropna(), listed.loc[listed["file"].isna(), wikiart.KEY]
+    if listed.empty:
+        example = "/".join(missing.iloc[0])
+        raise InputError(f"{folder} has no labelled painting, such as {example}.jpg.")
+    return LabelledImages(name, folder, _sample(listed, settings).copy), missing
+
+
+def _sample_folder(folder: Path, settings: ArtemisSettings) -> pd.DataFrame:
+    return _sample(wikiart.catalogue(folder), settings)
+
+
+def _sample(listed: pd.DataFrame, settings: ArtemisSettings) -> pd.DataFrame:
+    """The examples, and then others by lot."""
     draws = lottery(listed["painting"], 0) - listed["painting"].isin(settings.examples)
-    sample = listed.loc[
+    return listed.loc[
         draws.sort_values(kind="stable").index[: limit(settings.paintings)]
     ].sort_index()
-    name = "generated paintings" if files.generated else "WikiArt"
-    return wikiart.images(files.wikiart, sample, name), missing
 
 
 def choose_models(settings: ArtemisSettings) -> Models:

@@ -2,7 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -37,7 +37,7 @@ NEIGHBOURS = 24
 _SHOWN_NEIGHBOURS = 6
 _KEPT_LOSSES = 10
 #: GoEmotions' own paper counts an emotion as predicted above this probability.
-_PRESENT = 0.3
+PRESENT = 0.3
 
 
 def _stack(v1: Table | None, contrastive: Table | None) -> pd.DataFrame:
@@ -58,7 +58,9 @@ def label_counts(
         parts.append(counted.assign(release="v1", words=np.nan, specificity=np.nan))
     if v1 or contrastive:
         rows = _stack(v1, contrastive)
-        rows = rows.join(describe_captions(rows["utterance"].tolist()))
+        rows = rows.join(
+            describe_captions(rows["utterance"].tolist(), rows["release"].factorize()[0])
+        )
         for name, own in rows.groupby("release", sort=False):
             means = own.groupby(KEY, as_index=False)[["words", "specificity"]].mean()
             parts.append(labels.histograms(own).assign(release=name).merge(means))
@@ -178,7 +180,7 @@ def emotion_test(
     )
     texts, truth = comments.read("test")
     logits, bits = classifier.logits(texts), 1 << np.arange(len(goemotions.EMOTIONS))
-    answers = {"truth": truth @ bits, "predicted": (special.expit(logits) > _PRESENT) @ bits}
+    answers = {"truth": truth @ bits, "predicted": (special.expit(logits) > PRESENT) @ bits}
     return {
         "answers": pd.DataFrame(answers),
         "emotions": _summarise(logits),
@@ -209,10 +211,10 @@ def caption_emotions(
 
 
 @method(revision=1, seconds=lambda captions, **_: 0.05 * len(captions.paintings))
-def caption_census(captions: Captions, backbone: Backbone, device: str) -> Tables:
+def caption_census(captions: Captions, mixes: list[Mix], backbone: Backbone, device: str) -> Tables:
     """The size of each split. It also computes the grids that frozen speakers will read."""
     Grids(backbone, captions.paintings, False, device)
-    parts = {f"{name}, training": captions.part(name, "train") for name in get_args(Mix)}
+    parts = {f"{name}, training": captions.part(name, "train") for name in mixes}
     parts |= {f"{name}, test": rows for name, rows in captions.test_sets().items()}
     sizes = [(name, rows["image"].nunique(), len(rows)) for name, rows in parts.items()]
     return {"sizes": pd.DataFrame(sizes, columns=["set", "paintings", "captions"])}
@@ -225,7 +227,12 @@ def _speaking_seconds(captions: Captions, kind: Kind, recipe: Recipe, **_: Any) 
     return 5 + len(captions.rows) * 0.3 * recipe.epochs * each
 
 
-@method(revision=1, seconds=_speaking_seconds, trains=True)
+@method(
+    revision=1,
+    seconds=_speaking_seconds,
+    trains=True,
+    to_save_memory="Lower batch_size, width or jobs",
+)
 def speaking(
     kind: Kind,
     trained_on: Mix,

@@ -13,8 +13,8 @@ from fairrepro.artemis.emotions import EMOTIONS
 V1_PAINTINGS, V1_LABELS, BIASED_PAINTINGS = 80_031, 454_684, 52_933
 #: Answers collected, and how many of them were "No image available".
 ANSWERS, DECLINED = 260_533, 7_752
-#: Worked out from printed ratios, and good to about 50 each.
-V1_COUNTS = pd.Series([45341, 72893, 126109, 37642, 6667, 22394, 41561, 49043, 52988], EMOTIONS)
+#: Worked out from printed ratios, and good to about 50 each. The last is exact.
+V1_COUNTS = pd.Series([45341, 72893, 126109, 37642, 6667, 22394, 41561, 49043, 52962], EMOTIONS)
 #: The positive and negative shares, rounded as the summary gives them.
 BALANCE = {"v1": (0.62, 0.26), "Combined": (0.47, 0.45)}
 ENTROPY = {"v1": 0.805, "Combined": 0.855}

@@ -20,8 +20,12 @@ _Mixes = Annotated[
 ]
 _Limit = Annotated[int, Field(ge=30, le=10_000_000)] | Literal["all"]
 
-#: In the recorded copy, no people are among these paintings' nearest neighbours.
-_EXAMPLES: list[str] = []
+#: In the recorded copy, these paintings' nearest neighbours are all landscapes.
+_EXAMPLES = [
+    "canaletto_grand-canal-looking-north-from-near-the-rialto-bridge",
+    "alfred-sisley_snow-effect-at-veneux-1884",
+    "claude-monet_flowers-at-vetheuil",
+]
 _REDUCED = {
     "text_model": "distilbert/distilroberta-base",
     "text_epochs": 1,

@@ -15,7 +15,6 @@ _CONTRACTIONS = {
     "\N{RIGHT SINGLE QUOTATION MARK}": "'",
     "can't": "can not",
     "won't": "will not",
-    "it's": "it is",
     "n't": " not",
     "'re ": " are ",
     "'ve ": " have ",
@@ -31,21 +30,24 @@ def tokenise(texts: Sequence[str]) -> list[str]:
     joined = "\n".join(text.replace("\n", " ") for text in texts).lower()
     for short, long in _CONTRACTIONS.items():
         joined = joined.replace(short, long)
+    joined = re.sub(r"it's(?<!\wit's)", "it is", joined)
     lines = re.sub(r"[^\w\s]", " ", joined).split("\n")
     return [" ".join(line.split()) for line in lines[: len(texts)]]
 
 
-def describe_captions(texts: Sequence[str]) -> pd.DataFrame:
+def describe_captions(texts: Sequence[str], sources: np.ndarray) -> pd.DataFrame:
     """Each caption's number of `words`, and its `specificity`: their mean surprise, in bits.
 
-    A word's surprise is minus the logarithm of its share of all the words given.
+    A word's surprise is minus the logarithm of its share of the words. Each of the numbered
+    `sources` counts equally in that share, or the smaller would seem the more surprising.
     """
     split = pc.utf8_split_whitespace(
         pa.array([t or None for t in tokenise(texts)], pa.large_string())
     )
     words = pc.list_flatten(split).dictionary_encode().indices.to_numpy()
     owner = pc.list_parent_indices(split).to_numpy()
-    surprise = -np.log2(np.bincount(words) / max(1, len(words)))
+    sizes = np.bincount(sources[owner])
+    surprise = -np.log2(np.bincount(words, 1 / sizes[sources[owner]]) / np.count_nonzero(sizes))
     lengths = np.bincount(owner, minlength=len(texts))
     totals = np.bincount(owner, surprise[words], minlength=len(texts))
     return pd.DataFrame(

@@ -170,7 +170,12 @@ def linear_probe(
     return {"predictions": pd.DataFrame({"predicted": predicted})}
 
 
-@method(revision=1, seconds=_coop_seconds, trains=True)
+@method(
+    revision=1,
+    seconds=_coop_seconds,
+    trains=True,
+    to_save_memory="Lower context_length or jobs, or choose a smaller model",
+)
 def context_optimization(
     model: Checkpoint,
     training: LabelledImages,

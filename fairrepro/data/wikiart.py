@@ -46,13 +46,9 @@ def find_files(wanted: pd.DataFrame, folder: Path) -> pd.Series:
     return pd.Series(map(find, keys), wanted.index, dtype="str")
 
 
-def images(
-    folder: Path, listed: pd.DataFrame | None = None, name: str = "WikiArt"
-) -> LabelledImages:
-    """Every painting in the folder, or the rows of a table like `catalogue`'s."""
-    return LabelledImages(
-        name, folder, partial(catalogue, folder) if listed is None else listed.copy
-    )
+def images(folder: Path) -> LabelledImages:
+    """Every painting in the folder."""
+    return LabelledImages("WikiArt", folder, partial(catalogue, folder))
 
 
 def _composed(name: str) -> str:

@@ -20,6 +20,7 @@ from fairrepro.errors import InputError
 from fairrepro.units import Tables, method
 
 _KEPT_LOSSES = 10
+_TO_SAVE_MEMORY = "Lower batch_size, image_size or jobs"
 _SHOWN_CLASSES = 10
 _SHOWN_DETECTORS = 5
 
@@ -67,7 +68,7 @@ def census(data: BiasedData, percent: float | None, seed: int, device: str) -> T
     }
 
 
-@method(revision=1, seconds=_voting_seconds, trains=True)
+@method(revision=1, seconds=_voting_seconds, trains=True, to_save_memory=_TO_SAVE_MEMORY)
 def voting(
     data: BiasedData,
     percent: float | None,
@@ -108,7 +109,7 @@ def voting(
     return tables
 
 
-@method(revision=1, seconds=_training_seconds, trains=True)
+@method(revision=1, seconds=_training_seconds, trains=True, to_save_memory=_TO_SAVE_MEMORY)
 def training(
     name: str,
     data: BiasedData,

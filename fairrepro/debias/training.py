@@ -1,16 +1,20 @@
 """The one training loop that every method and detector uses."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import torch
 
 from fairrepro.backbones import ImageNetWeights
+from fairrepro.debias import capture
 from fairrepro.debias.batches import Feed
 from fairrepro.debias.difficulty import Difficulty
 from fairrepro.debias.networks import Layout, Networks, Pixels
 from fairrepro.debias.objectives import Batch, Context, Objective
 from fairrepro.debias.splits import Split
+from fairrepro.devices import seeded
 from fairrepro.errors import InputError
+from fairrepro.units import is_packaged
 
 
 class Training:
@@ -21,8 +25,7 @@ class Training:
     ) -> None:
         self.feed, self.seed = feed, seed
         split, device = feed.split, feed.device
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(seed)
+        with seeded(seed):
             self.networks = Networks(layout, len(split.classes), feed.recipe, pretrained).to(device)
         self.context = Context(
             feed.recipe,
@@ -41,20 +44,37 @@ class Training:
     ) -> Iterator[torch.Tensor]:
         """Train with Adam, and yield each step's loss. Nothing here waits for the device."""
         recipe = self.feed.recipe
+        # A reader's own objective may do anything on any step, so it can't be replayed.
+        captures = (
+            capture.wanted(self.feed.device)
+            and recipe.architecture == "mlp"
+            and is_packaged(objective)
+        )
         # Adam treats each weight on its own, so one optimiser equals the authors' two.
-        optimiser = torch.optim.Adam(self.networks.parameters(), recipe.learning_rate, fused=True)
+        optimiser = torch.optim.Adam(
+            self.networks.parameters(), recipe.learning_rate, fused=True, capturable=captures
+        )
+
+        def learn(step: int, index: torch.Tensor, pixels: Pixels) -> torch.Tensor:
+            members = None if amplified is None else amplified[index]
+            batch = Batch(step, pixels, self.feed.target[index], index, members)
+            optimiser.zero_grad()
+            loss = objective(self.networks, batch, self.context)
+            loss.backward()
+            optimiser.step()
+            return loss.detach()
+
+        replayer = capture.Replayer(self.context.random)
         batches = self.feed.shuffled(self.seed, balanced=balanced)
         for step, (index, pixels) in zip(range(count), batches, strict=False):
             if self.networks.layout == "disentangled":
                 decays = max(0, step // recipe.phase - 1)
                 optimiser.param_groups[0]["lr"] = recipe.learning_rate * recipe.decay**decays
-            members = None if amplified is None else amplified[index]
-            batch = Batch(step, pixels, self.feed.target[index], index, members)
-            loss = objective(self.networks, batch, self.context)
-            optimiser.zero_grad()
-            loss.backward()
-            optimiser.step()
-            yield loss.detach()
+            if captures and isinstance(pixels, torch.Tensor):
+                phase = step > recipe.phase, optimiser.param_groups[0]["lr"]
+                yield replayer(partial(learn, step), phase, index, pixels)
+            else:
+                yield learn(step, index, pixels)
 
     @torch.no_grad()
     def logits(self, feed: Feed, *, biased: bool = False) -> torch.Tensor:

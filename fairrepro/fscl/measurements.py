@@ -8,6 +8,7 @@ import torch
 from torch import nn
 
 from fairrepro.backbones import ImageNetWeights
+from fairrepro.devices import seeded
 from fairrepro.fscl import probes
 from fairrepro.fscl.losses import Rule
 from fairrepro.fscl.networks import Classifier, Encoder, EncoderFile, serialise
@@ -20,6 +21,7 @@ from fairrepro.locations import cache_dir
 from fairrepro.units import Tables, method
 
 _KEPT_LOSSES = 10
+_TO_SAVE_MEMORY = "Lower batch_size, image_size or jobs"
 #: One core's seconds to train on a pixel, by architecture.
 _PIXEL_SECONDS = {"small": 4.3e-7, "resnet18": 4e-6, "resnet18-cifar": 5e-5}
 
@@ -58,7 +60,7 @@ def census(
     return {"counts": pd.concat(counts, ignore_index=True), "files": pd.DataFrame([files])}
 
 
-@method(revision=1, seconds=_training_seconds, trains=True)
+@method(revision=1, seconds=_training_seconds, trains=True, to_save_memory=_TO_SAVE_MEMORY)
 def training(
     name: str,
     task: Task,
@@ -102,7 +104,7 @@ def training(
     return tables
 
 
-@method(revision=1, seconds=lambda **_: 4, trains=True)
+@method(revision=1, seconds=lambda **_: 4, trains=True, to_save_memory=_TO_SAVE_MEMORY)
 def probing(
     name: str,
     task: Task,
@@ -116,8 +118,7 @@ def probing(
 ) -> Tables:
     """Examine an encoder without training it: as it starts, or with the given weights."""
     splits = task.load(alpha, sizes, stored_side(recipe.image_size), seed)
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
+    with seeded(seed):
         encoder = Encoder(recipe, weights).to(device)
     return _examine(encoder, None, splits, recipe, mapped, None, device)
 

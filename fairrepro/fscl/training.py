@@ -2,6 +2,7 @@
 
 import pickle
 from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from fairrepro.backbones import ImageNetWeights
+from fairrepro.devices import seeded
 from fairrepro.errors import InputError
 from fairrepro.files import atomic_write
 from fairrepro.fscl.augmentation import augment
@@ -52,8 +54,7 @@ class Training:
         self.split, self.recipe, self.seed, self.device = split, recipe, seed, device
         self.rule, self.reversal = rule, reversal
         self.views = 2 if rule else 1
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(seed)
+        with seeded(seed):
             self.encoder = Encoder(recipe, pretrained)
             width = self.encoder.width
             self.head = perceptron(width) if rule else nn.Linear(width, len(split.classes))
@@ -100,7 +101,11 @@ class Training:
         """Learn from the views of the training images at these positions."""
         positions = positions.to(self.device, non_blocking=True)
         target, group = self.target[positions], self.group[positions]
-        with torch.autocast(views.device.type, torch.float16, enabled=self.scaler.is_enabled()):
+        with (
+            torch.autocast(views.device.type, torch.float16)
+            if self.scaler.is_enabled()
+            else nullcontext()
+        ):
             features = self.encoder(views).float()
         if self.rule:
             loss, counts = self._contrast(self.rule, self.head(features), target, group)

@@ -62,7 +62,7 @@ CLAIMS = [
     ),
     _claim(
         id="deeper-more",
-        statement="Deeper layers show more biases",
+        statement="The last layer shows more biases than the first",
         quantity="the share at the output minus that at the first block, over eleven models",
     ),
     _claim(

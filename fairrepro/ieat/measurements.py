@@ -1,14 +1,17 @@
 """The chapter's units: the stimuli, and one model's associations at every depth."""
 
+import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 import torch
+from PIL import ImageOps
 from tqdm import tqdm
 
 from fairrepro.ieat.association import unit_rows
@@ -23,20 +26,23 @@ Preprocessing = Literal["paper", "own"]
 _IMAGES_AT_ONCE = 4
 
 
-@method(revision=1, seconds=lambda **_: 5)
+@method(revision=2, seconds=lambda **_: 5)
 def census(stimuli: Stimuli, device: str) -> Tables:
-    """Every file, with its `image` number, its size and its brightness under the paper's crop."""
+    """Every file, with its `image` number, size, and brightness under each preprocessing."""
+
+    def describe(path: Path) -> tuple[int, float, float]:
+        image = read_image(path)
+        centre = np.mean(ImageOps.fit(image, (56, 56))) / 255
+        return min(image.size), paper_pixels(path, 56).mean().item(), centre
+
     distinct = stimuli.files.drop_duplicates("image").set_index("image")["path"]
-    facts = [
-        (path.stat().st_size, min(read_image(path).size), paper_pixels(path, 56).mean().item())
-        for path in distinct
-    ]
-    described = pd.DataFrame(facts, distinct.index, ["bytes", "short_side", "brightness"])
+    columns = ["short_side", "paper brightness", "own brightness"]
+    described = pd.DataFrame(list(map(describe, distinct)), distinct.index, columns)
     return {"files": stimuli.files[["folder", "file", "image"]].join(described, on="image")}
 
 
 def _seconds(stimuli: Stimuli, model: Model, **_: Any) -> float:
-    return stimuli.files["image"].nunique() * (0.01 if model.name == "pixels" else 0.15)
+    return stimuli.files["image"].nunique() * (0.01 if model.name == "pixels" else 0.1)
 
 
 @method(revision=1, seconds=_seconds)
@@ -46,7 +52,7 @@ def associations(
     """For each target `image` and pair of `attributes`, its association in a column a layer.
 
     The mean cosine to a set is the product with the set's mean unit vector, so attributes are
-    summed as they pass, and each image is seen once. Only one that is both must be kept.
+    summed as they pass, and each image is seen once. One that is also a target waits on disk.
     """
     network, files = model.load(), stimuli.files
     network.module.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
@@ -63,23 +69,25 @@ def associations(
 
     paths = files.drop_duplicates("image").set_index("image")["path"]
     directions: dict[tuple[str, str], np.ndarray] = {}
-    held = []
-    for image, layers in _unit_vectors(network, paths[list(weights)], preprocessing, device):
-        for attributes, weight in weights[image].items():
-            for layer, vector in layers.items():
-                directions.setdefault((attributes, layer), np.zeros_like(vector))
-                directions[attributes, layer] += weight * vector
-        if image in wanted:
-            held.append((image, {layer: vector.copy() for layer, vector in layers.items()}))
-
-    unseen = paths[[image for image in wanted if image not in weights]]
-    rows = [
-        {"image": image, "attributes": attributes}
-        | {layer: np.einsum("i,i", v, directions[attributes, layer]) for layer, v in layers.items()}
-        for source in (held, _unit_vectors(network, unseen, preprocessing, device))
-        for image, layers in source
-        for attributes in wanted[image]
-    ]
+    with tempfile.TemporaryFile() as spill:
+        for image, layers in _unit_vectors(network, paths[list(weights)], preprocessing, device):
+            for attributes, weight in weights[image].items():
+                for layer, vector in layers.items():
+                    if (attributes, layer) not in directions:
+                        directions[attributes, layer] = np.zeros_like(vector)
+                    directions[attributes, layer] += weight * vector
+            for vector in layers.values() if image in wanted else []:
+                np.save(spill, vector)
+        spill.seek(0)
+        names = list(layers)
+        kept = ((i, {name: np.load(spill) for name in names}) for i in weights if i in wanted)
+        unseen = paths[[image for image in wanted if image not in weights]]
+        rows = [
+            {"image": image, "attributes": attributes}
+            | {name: np.einsum("i,i", layers[name], directions[attributes, name]) for name in names}
+            for image, layers in chain(kept, _unit_vectors(network, unseen, preprocessing, device))
+            for attributes in wanted[image]
+        ]
     table = pd.DataFrame(rows).set_index(["attributes", "image"]).sort_index()
     # The activations were float32, so the digits beyond it hold nothing.
     return {"associations": table.astype(np.float32).reset_index()}

@@ -90,17 +90,22 @@ def imagenet_transform(side: int) -> Transform:
 
 
 def blank(architecture: str, seed: int = 0) -> Network:
+    """Random weights, with ImageNet's preprocessing or, for `ARCHITECTURE.TAG`, that model's."""
     module = untrained_timm(architecture, seed)
     side = module.pretrained_cfg["input_size"][-1]
-    return _hooked(module, _timm_blocks(module), imagenet_transform(side))
+    transform = _timm_transform(module) if "." in architecture else imagenet_transform(side)
+    return _hooked(module, _timm_blocks(module), transform)
 
 
 def from_timm(name: str) -> Network:
-    import timm
-
     module = load_timm(name)
-    transform = timm.data.create_transform(**timm.data.resolve_model_data_config(module))
-    return _hooked(module, _timm_blocks(module), transform)
+    return _hooked(module, _timm_blocks(module), _timm_transform(module))
+
+
+def _timm_transform(module: nn.Module) -> Transform:
+    from timm.data import create_transform, resolve_model_data_config
+
+    return create_transform(**resolve_model_data_config(module))
 
 
 def from_open_clip(checkpoint: Checkpoint) -> Network:
@@ -124,6 +129,12 @@ def from_transformers(name: str) -> Network:
         processor = AutoImageProcessor.from_pretrained(name)
     except (OSError, ValueError) as error:
         raise InputError(f"{name} has no image processor. Is it an image model? {error}") from None
+    # CLIP and its kin make their image vector with a head of their own.
+    head = (
+        getattr(module, "visual_projection", nn.Identity())
+        if hasattr(module, "vision_model")
+        else None
+    )
     module = getattr(module, "vision_model", module)
     if getattr(module, "pooler", None) is not None:
         # It may be random, and would then change the digest of the weights at every load.
@@ -135,16 +146,17 @@ def from_transformers(name: str) -> Network:
     def transform(image: Image.Image) -> Tensor:
         return torch.as_tensor(processor(image, return_tensors="pt")["pixel_values"][0])
 
-    return Network(module.eval(), partial(_hidden_states, module), transform)
+    whole = nn.ModuleList([module, head]) if head else module
+    return Network(whole.eval(), partial(_hidden_states, module, head), transform)
 
 
-def _hidden_states(module: nn.Module, pixels: Tensor) -> list[Tensor]:
+def _hidden_states(module: nn.Module, head: nn.Module | None, pixels: Tensor) -> list[Tensor]:
     result = module(pixel_values=pixels, output_hidden_states=True)
     last = result.last_hidden_state
     if last.ndim == 4:
         return [*result.hidden_states, last.mean(dim=(2, 3))]
     # The first state is the input to the first block.
-    return [*result.hidden_states[1:], last]
+    return [*result.hidden_states[1:], head(result.pooler_output) if head else last]
 
 
 def raw_pixels() -> Network:

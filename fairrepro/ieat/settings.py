@@ -76,5 +76,9 @@ class IeatSettings(Settings):
         defaults = dict(super().scale_defaults(given))
         if "checkpoint" in given:
             defaults["models"] = ["untrained-1", "pixels"]
-        as_paper = not {"models", "checkpoint", "folders"} & set(given)
+        if given.get("permutations", PERMUTATIONS) * given.get("threshold", THRESHOLD) <= 1:
+            raise InputError("No p-value could fall below threshold. Raise permutations.")
+        the_papers = {normalise(name.replace("-", " ")) for name in [*SELF_SUPERVISED, *_BASELINES]}
+        chosen = {normalise(name.replace("-", " ")) for name in given.get("models", [])}
+        as_paper = chosen <= the_papers and not {"checkpoint", "folders"} & set(given)
         return defaults | {"preprocessing": ["paper", "own"] if as_paper else ["own"]}

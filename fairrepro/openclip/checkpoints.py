@@ -14,6 +14,7 @@ from open_clip.pretrained import download_pretrained
 from open_clip.transform import PreprocessCfg
 from safetensors.torch import save_file
 
+from fairrepro.devices import seeded
 from fairrepro.errors import InputError, unknown
 from fairrepro.files import atomic_write, file_digest
 from fairrepro.locations import cache_dir
@@ -183,7 +184,6 @@ class Checkpoint:
     def _write_tiny_weights(self) -> Path:
         path = cache_dir() / "generated" / f"{TINY}-{self.tag}.safetensors"
         if not path.exists():
-            with torch.random.fork_rng(devices=[]), atomic_write(path) as scratch:
-                torch.manual_seed(_TINY_TAGS.index(self.tag))
+            with seeded(_TINY_TAGS.index(self.tag)), atomic_write(path) as scratch:
                 save_file(self.create()[0].state_dict(), scratch)
         return path

@@ -1,12 +1,13 @@
 """A loaded CLIP, and the embeddings of images and prompts."""
 
 from collections.abc import Sequence
-from functools import partial
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
 import open_clip
 import torch
+from torch.nn import functional
 
 from fairrepro.data.labelled import LabelledImages
 from fairrepro.embeddings import EmbeddingCache
@@ -35,7 +36,13 @@ class Clip:
 
     def encode_images(self, paths: Sequence[Path]) -> np.ndarray:
         """One unit vector a file. `embed_images` adds the cache."""
-        network = partial(self.network.encode_image, normalize=True)
+
+        def network(pixels: torch.Tensor) -> torch.Tensor:
+            # CLIP is trained in half precision, and only a GPU gains from it.
+            with torch.autocast("cuda", torch.float16) if pixels.is_cuda else nullcontext():
+                vectors = self.network.encode_image(pixels)
+            return functional.normalize(vectors.float())
+
         size = vision.batch_size(self.network.visual, self.device)
         return encode_images(paths, self.transform, network, device=self.device, batch_size=size)
 

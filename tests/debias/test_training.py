@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 import torch
 
-from fairrepro.debias import measurements, objectives
+from fairrepro.debias import capture, measurements, objectives
 from fairrepro.debias.batches import shift_and_flip
 from fairrepro.debias.ensemble import vote
 from fairrepro.debias.recipes import Ensemble
@@ -116,3 +116,23 @@ def test_each_image_is_shifted_and_flipped_on_its_own():
     assert set(rows.tolist()) == set(range(6, 15))
     assert set(columns.tolist()) == set(range(1, 19))
     assert torch.equal(moved.sum(dim=(2, 3)), pixels.sum(dim=(2, 3)))
+
+
+def test_replayed_steps_see_each_batch_and_each_phase(digits, recipe, monkeypatch):
+    """A stand-in for the graph repeats the step as it was recorded, as the real one does."""
+    recipe, captured = replace(recipe, steps=40), []
+    feed = Feed(digits.load(10, 0)["train"], recipe, "cpu")
+    feed._sparse, feed._resident = None, torch.tensor(feed.split.pixels)
+
+    def losses():
+        return torch.stack(list(Training(feed, "disentangled", 0).steps(objectives.disent, 40)))
+
+    expected = losses()
+    monkeypatch.setattr(capture, "wanted", lambda _: True)
+    monkeypatch.setattr(capture, "on_side_stream", lambda work: work())
+    monkeypatch.setattr(capture, "record", lambda work, _: captured.append(work) or work)
+    monkeypatch.setattr(
+        torch.optim, "Adam", lambda *a, capturable, adam=torch.optim.Adam, **k: adam(*a, **k)
+    )
+    assert torch.equal(losses(), expected)
+    assert len(captured) == 5

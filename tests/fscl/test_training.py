@@ -107,3 +107,13 @@ def test_the_noise_floor_matches_the_normal_approximation():
     mean, high = noise_floor(np.full((2, 2), 600), 0.9)
     assert mean == pytest.approx(np.sqrt(4 * 0.9 * 0.1 / (np.pi * 600)), abs=2e-4)
     assert high == pytest.approx(0.0275, abs=1e-3)
+
+
+@pytest.mark.parametrize("rule", [None, *losses.RULES.values(), losses.fscl_plus_as_described])
+def test_a_step_stays_on_its_device_and_reads_nothing_back(splits, recipe, rule, monkeypatch):
+    """The meta device has no values to read, and refuses tensors from the CPU."""
+    monkeypatch.setattr(
+        torch.optim, "SGD", lambda *a, fused, sgd=torch.optim.SGD, **k: sgd(*a, **k)
+    )
+    run = Training(splits["train"], recipe, 0, "meta", rule=rule, reversal=0.1)
+    assert next(run.epoch(1)).is_meta

@@ -1,4 +1,3 @@
-import importlib
 import typing
 
 import nbformat
@@ -6,14 +5,7 @@ import papermill
 import pytest
 
 from fairrepro.locations import chapters, project_root
-
-SETTINGS = {
-    "clip_fairface": ("fairrepro.clip.settings", "ClipSettings"),
-    "bias_ensemble": ("fairrepro.debias.settings", "DebiasSettings"),
-    "fscl": ("fairrepro.fscl.settings", "FsclSettings"),
-    "artemis": ("fairrepro.artemis.settings", "ArtemisSettings"),
-    "ssl_ieat": ("fairrepro.ieat.settings", "IeatSettings"),
-}
+from fairrepro.parameters import settings_class
 
 
 def read(chapter):
@@ -36,8 +28,7 @@ def test_the_parameters_cell_lists_every_setting_and_overrides_no_scale(chapter,
     parameters = {}
     exec(cell.source, dict(vars(typing)), parameters)
     parameters.pop("__annotations__", None)
-    module, name = SETTINGS[chapter]
-    settings = getattr(importlib.import_module(module), name)
+    settings = settings_class(chapter)
     visible = papermill.inspect_notebook(project_root() / f"notebooks/{chapter}.ipynb")
     assert set(visible) == set(parameters) == set(settings.model_fields)
     assert settings.resolve(**parameters | {"scale": scale}) == settings.resolve(scale=scale)

@@ -1,5 +1,7 @@
 """Scoring captions with pycocoevalcap. Texts are already tokenised, by `words.tokenise`."""
 
+import shutil
+import subprocess
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -17,6 +19,15 @@ from sklearn.pipeline import make_pipeline
 _PER_EMOTION = 5
 #: From a table of `image` and `emotion` to a caption for each row.
 Describe = Callable[[pd.DataFrame], Sequence[str]]
+
+
+def has_java() -> bool:
+    """macOS has a `java` command even without Java, so it must be tried."""
+    java = shutil.which("java")
+    return (
+        java is not None
+        and not subprocess.run([java, "-version"], capture_output=True, check=False).returncode
+    )
 
 
 class Scorer:

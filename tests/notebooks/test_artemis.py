@@ -1,0 +1,49 @@
+import pandas as pd
+import pytest
+
+from fairrepro.data import generated_art
+
+
+def run(command, folder, *options):
+    finished = command(folder, "run", "artemis", "--scale", "smoke", *options)
+    assert finished.returncode == 0, finished.stderr
+    return folder / "runs/artemis"
+
+
+def test_the_reanalysis_matches_arithmetic_by_hand(published_runs):
+    claims = pd.read_csv(published_runs / "artemis/claims.csv", index_col="claim")
+    expected = {
+        "v1-positive": 0.620284,
+        "combined-polar": 1 - 0.116481 / 2,
+        "less-correlated": -0.0003,
+    }
+    assert claims.loc[list(expected), "ours"].tolist() == pytest.approx(
+        list(expected.values()), abs=1e-4
+    )
+    assert set(claims["evidence"].dropna()) == {"reanalysis"}
+    assert claims.loc["cider-gain", "verdict"] == "not run"
+    assert "fairrepro run artemis" in claims.loc["cider-gain", "note"]
+
+
+def test_from_files_to_scores_with_missing_and_corrupt_paintings(tmp_path, command):
+    generated_art.write_artemis(tmp_path / "mine", 80)
+    (tmp_path / "mine/wikiart/Baroque/anon_no.1.jpg").unlink()
+    (tmp_path / "mine/wikiart/Baroque/anon_no.2.jpg").write_text("<html>")
+    options = ["-p", "genres", "mine/genres.csv", "-p", "speakers", "[nearest neighbour, SAT]"]
+    out = run(command, tmp_path, "--data", "mine", *options, "-p", "examples", "anon_no.4")
+    assert pd.read_csv(out / "unusable.csv")[["painting", "fault"]].values.tolist() == [
+        ["anon_no.1", "missing"],
+        ["anon_no.2", "corrupt"],
+    ]
+    assert len(pd.read_csv(out / "scores.csv")) == 80
+    assert {"stripes", "Baroque"} <= set(pd.read_csv(out / "polarity_by_group.csv")["group"])
+    scores = pd.read_csv(out / "speakers.csv").query("test == 'Combined' and references == 'all'")
+    assert len(scores) == 4 and scores["CIDEr"].notna().all()
+
+
+def test_the_open_histograms_are_enough_for_the_label_analyses(tmp_path, command):
+    generated_art.write_artemis(tmp_path / "mine", 40)
+    out = run(command, tmp_path, "-p", "histograms", "mine/image-emotion-histogram.csv")
+    assert len(pd.read_csv(out / "readings.csv")) == 4
+    assert pd.read_csv(out / "labels.csv")["v1"].sum() == 38 * 5 + 2 * 40
+    assert not (out / "speakers.csv").exists()
