@@ -1,6 +1,5 @@
 """CLIP ViT-B/16 with OpenAI's weights, against plain open_clip."""
 
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -8,25 +7,36 @@ from typing import Any
 import numpy as np
 import open_clip
 import torch
+from joblib import cpu_count
 from PIL import Image
 from torch.nn import functional
+from torch.utils.data import DataLoader, Dataset
 
-from benchmarks.timing import Comparison, seconds
+from benchmarks.inputs import write_pictures
+from benchmarks.timing import Comparison, count_operations, measure
+from fairrepro import metrics
 from fairrepro.clip import coop
 from fairrepro.clip.prompts import RACE_WORDS, fairface_tasks
+from fairrepro.clip.zero_shot import classify, encode_classes
+from fairrepro.data import fairface
+from fairrepro.embeddings import SHARD_SIZE, EmbeddingCache
+from fairrepro.explorer import group_panel
+from fairrepro.locations import cache_dir
 from fairrepro.openclip.checkpoints import Checkpoint
-from fairrepro.openclip.model import Clip
+from fairrepro.openclip.model import Clip, embed_images
 
+_MODEL = "ViT-B-16/openai"
 _CONTEXT_LENGTH = 16
 
 
 def compare() -> Iterator[Comparison]:
-    clip = Clip(Checkpoint.parse("ViT-B-16/openai"))
-    plain, _, transform = open_clip.create_model_and_transforms("ViT-B-16-quickgelu", "openai")
+    yield embedding(Checkpoint.parse(_MODEL), 64, "cpu")
+    clip = Clip(Checkpoint.parse(_MODEL))
+    yield from (_new_prompts(clip, count) for count in (10_954, 109_540))
+    plain = open_clip.create_model("ViT-B-16-quickgelu", "openai")
     plain.eval().requires_grad_(False)
     yield from (_prompts(clip, plain, task) for task in ("race", "gender"))
     yield _coop_step(clip, plain)
-    yield _images(clip, plain, transform)
 
 
 def _prompts(clip: Clip, plain: Any, task: str) -> Comparison:
@@ -36,9 +46,9 @@ def _prompts(clip: Clip, plain: Any, task: str) -> Comparison:
         return np.asarray(plain.encode_text(clip.tokenizer(prompts), normalize=True))
 
     difference = np.abs(usual() - clip.encode_prompts(prompts)).max()
-    ours = seconds(lambda: clip.encode_prompts(prompts), 5)
+    ours = measure(lambda: clip.encode_prompts(prompts), 5)
     return Comparison(
-        f"Encoding the {len(prompts)} ARGP {task} prompts", seconds(usual), ours, difference
+        f"Encoding the {len(prompts)} ARGP {task} prompts", measure(usual), ours, difference
     )
 
 
@@ -75,30 +85,82 @@ def _coop_step(clip: Clip, plain: Any) -> Comparison:
         losses[-1].backward()
         optimiser.step()
 
-    baseline = seconds(usual)
+    baseline = measure(usual)
     features = torch.cat(
         [clip.network.encode_image(part, normalize=True) for part in pixels.split(4)]
     )
     prompts = coop.class_prompts(clip, list(RACE_WORDS), _CONTEXT_LENGTH)
     steps = coop.train_context(clip, prompts, context, features, target, epochs=50, random=random)
     difference = abs(next(steps).item() - losses[0].item())
-    return Comparison("One CoOp step", baseline, seconds(lambda: next(steps), 20), difference)
+    return Comparison("One CoOp step", baseline, measure(lambda: next(steps), 20), difference)
 
 
-def _images(clip: Clip, plain: Any, transform: Any) -> Comparison:
-    with tempfile.TemporaryDirectory() as folder:
-        paths = [Path(folder) / f"{number}.jpg" for number in range(32)]
-        random = np.random.default_rng(0)
-        for path in paths:
-            Image.fromarray(random.integers(256, size=(224, 224, 3), dtype=np.uint8)).save(path)
-        outputs = []
+class _Files(Dataset):
+    def __init__(self, paths: list[Path], transform: Any) -> None:
+        self.paths, self.transform = paths, transform
 
-        @torch.inference_mode()
-        def usual() -> None:
-            pixels = torch.stack([transform(Image.open(path)) for path in paths])
-            outputs.append(plain.encode_image(pixels, normalize=True).numpy())
+    def __len__(self) -> int:
+        return len(self.paths)
 
-        baseline, ours = seconds(usual), seconds(lambda: outputs.append(clip.encode_images(paths)))
-    return Comparison(
-        f"Embedding {len(paths)} images", baseline, ours, np.abs(np.subtract(*outputs)).max()
+    def __getitem__(self, position: int) -> Any:
+        return self.transform(Image.open(self.paths[position]))
+
+
+@torch.inference_mode()
+def plain_vectors(network: Any, transform: Any, paths: list[Path], device: str) -> np.ndarray:
+    """open_clip in float32, behind a DataLoader."""
+    workers = 0 if device == "cpu" else min(8, cpu_count())
+    loader = DataLoader(_Files(paths, transform), 64, num_workers=workers)
+    vectors = [network.encode_image(pixels.to(device), normalize=True) for pixels in loader]
+    return torch.cat(vectors).cpu().numpy()
+
+
+def embedding(checkpoint: Checkpoint, count: int, device: str) -> Comparison:
+    clip, (plain, transform) = Clip(checkpoint, device), checkpoint.load()
+    plain.to(device).eval()
+    paths, outputs = write_pictures(cache_dir() / "pictures", count), []
+
+    def ours(files: list[Path]) -> np.ndarray:
+        starts = range(0, len(files), SHARD_SIZE)
+        return np.concatenate([clip.encode_images(files[at : at + SHARD_SIZE]) for at in starts])
+
+    ours(paths[:2])
+    plain_vectors(plain, transform, paths[:2], device)
+    ours_time = measure(lambda: outputs.append(ours(paths)))
+    baseline = measure(lambda: outputs.append(plain_vectors(plain, transform, paths, device)))
+    operations = count * count_operations(lambda: ours(paths[:1])) if device == "cpu" else None
+    difference = np.abs(np.subtract(*outputs)).max()
+    return Comparison(f"Embedding {count:,} images", baseline, ours_time, difference, operations)
+
+
+def real_agreement(device: str) -> str:
+    """How far our embedding on this device moves the predictions of race on FairFace."""
+    checkpoint, faces = Checkpoint.parse(_MODEL), fairface.images("val")
+    plain, transform = checkpoint.load()
+    classes = encode_classes(Clip(checkpoint, device), fairface_tasks()["race"]["RP"])
+    ours = classify(embed_images(checkpoint, faces, device), classes)
+    usual = classify(
+        plain_vectors(plain.to(device).eval(), transform, faces.paths, device), classes
     )
+    race = faces.labels["race"]
+    moved = metrics.group_changes(race, usual, ours, race)["change"].abs().max()
+    same = np.mean(np.asarray(ours) == np.asarray(usual))
+    return f"{same:.2%} of predictions agree, and groups move by at most {100 * moved:.2f} points"
+
+
+def _new_prompts(clip: Clip, count: int) -> Comparison:
+    """From typed prompts to the group table. The cache holds random vectors, read from disk."""
+    random, digests = np.random.default_rng(0), [f"{number:064x}" for number in range(count)]
+    paths, race = list(map(Path, digests)), random.choice(list(RACE_WORDS), count)
+    EmbeddingCache({"images": count}).embed(
+        paths, digests, lambda new: random.random((len(new), 512), np.float32)
+    )
+    prompts = {
+        label: [f"a snapshot of someone who looks {word}"] for label, word in RACE_WORDS.items()
+    }
+
+    def answer() -> None:
+        vectors = EmbeddingCache({"images": count}).embed(paths, digests, clip.encode_images)
+        group_panel(race, classify(vectors, encode_classes(clip, prompts)), race)
+
+    return Comparison(f"New prompts on {count:,} cached images", None, measure(answer, 3))

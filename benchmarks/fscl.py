@@ -10,14 +10,17 @@ from PIL import Image
 from torch.utils.data import DataLoader, Dataset
 from torchvision import transforms
 
-from benchmarks.timing import Comparison, seconds_to_finish
+from benchmarks.timing import Comparison, measure_rest
 from fairrepro.data import utkface
 from fairrepro.devices import one_thread
+from fairrepro.fscl import measurements
 from fairrepro.fscl.losses import fscl_plus
 from fairrepro.fscl.recipes import Recipe, stored_side
 from fairrepro.fscl.splits import Sizes
 from fairrepro.fscl.tasks import Task
 from fairrepro.fscl.training import Training
+from fairrepro.locations import cache_dir
+from fairrepro.measuring import compute_units
 
 
 class TwoViews(Dataset):
@@ -51,17 +54,35 @@ def plain_epoch(run: Training, task: Task, workers: int) -> Iterator[torch.Tenso
         yield run.step(255 * views.flatten(0, 1).to(run.device), positions, run.recipe.rate(1))
 
 
+def epoch(job: str, task: Task, sizes: Sizes, recipe: Recipe, device: str) -> Comparison:
+    """Both ways on the same cores. The baseline uses loading workers if they help."""
+    train = task.load(4, sizes, stored_side(recipe.image_size), 0)["train"]
+
+    def start(half: bool = False) -> Training:
+        run = Training(train, recipe, 0, device, rule=fscl_plus, half_precision=half)
+        list(islice(run.epoch(1), 2))
+        return run
+
+    workers = (0, min(8, cpu_count())) if torch.get_num_threads() > 1 else (0,)
+    ours = measure_rest(start(device.startswith("cuda")).epoch(1))
+    return Comparison(job, min(measure_rest(plain_epoch(start(), task, n)) for n in workers), ours)
+
+
 def compare() -> Iterator[Comparison]:
     task = Task(utkface.images(), ["gender"], ["ethnicity"], merge_lookalikes=True)
-    recipe = Recipe(architecture="small", image_size=32, epochs=25)
-    train = task.load(4, Sizes(10_000, 2400), stored_side(recipe.image_size), 0)["train"]
-
-    def start() -> Training:
-        return Training(train, recipe, 0, "cpu", rule=fscl_plus)
-
-    list(islice(start().epoch(1), 3))
-    # The baseline gets every core, and the better of loading with and without workers.
-    baseline = min(seconds_to_finish(plain_epoch(start(), task, n)) for n in (0, cpu_count()))
+    sizes, recipe = Sizes(10_000, 2400), Recipe(architecture="small", image_size=32, epochs=25)
     with one_thread():
-        ours = seconds_to_finish(start().epoch(1))
-    yield Comparison("One FSCL+ epoch, on one thread", baseline, ours)
+        yield epoch("One FSCL+ epoch, on one core each", task, sizes, recipe, "cpu")
+    baseline = epoch("", task, sizes, recipe, "cpu").baseline
+    shared = {"name": "FSCL+", "task": task, "alpha": 4, "sizes": sizes, "recipe": recipe}
+    shared |= {"rule": fscl_plus, "reweight": False, "reversal": 0, "pretrained": None}
+    units = [
+        measurements.training(**shared, seed=seed, mapped=False, saved_probe=None)
+        for seed in range(cpu_count())
+    ]
+    sweep = measure_rest(compute_units(units, cache_dir(), device="cpu", jobs=cpu_count()))
+    yield Comparison(
+        "One FSCL+ epoch in a sweep, with start-up and probes",
+        baseline,
+        sweep / (recipe.epochs * len(units)),
+    )

@@ -1,6 +1,5 @@
 """Group accuracies with intervals, against fairlearn's MetricFrame bootstrap."""
 
-import time
 from collections.abc import Iterator
 
 import numpy as np
@@ -8,16 +7,18 @@ import pandas as pd
 from fairlearn.metrics import MetricFrame
 from sklearn.metrics import accuracy_score
 
-from benchmarks.timing import Comparison, seconds
+from benchmarks.timing import Comparison, measure
 from fairrepro import metrics
 
 
 def compare() -> Iterator[Comparison]:
     yield _compare(images=500, groups=2)
     yield _compare(images=10_954, groups=7)
+    yield _compare(images=109_540, groups=7, against_fairlearn=False)
 
 
-def _compare(images: int, groups: int) -> Comparison:
+def _compare(images: int, groups: int, against_fairlearn: bool = True) -> Comparison:
+    job = f"Group intervals, {images:,} images"
     random = np.random.default_rng(0)
     truth, group = random.integers(2, size=images), random.integers(groups, size=images)
     guess = np.where(random.random(images) < 0.7 + 0.03 * group, truth, 1 - truth)
@@ -28,21 +29,15 @@ def _compare(images: int, groups: int) -> Comparison:
         metrics.gap(truth, guess, group)
         return metrics.group_table(truth, guess, group)
 
-    started = time.perf_counter()
     # A quarter of our resamples, which favours the baseline.
-    frame = MetricFrame(
-        metrics=accuracy_score,
-        y_true=truth,
-        y_pred=guess,
-        sensitive_features=group,
-        n_boot=metrics.RESAMPLES // 4,
-        ci_quantiles=[0.025, 0.975],
-        random_state=0,
+    options = {"n_boot": metrics.RESAMPLES // 4, "ci_quantiles": [0.025, 0.975], "random_state": 0}
+    columns = {"y_true": truth, "y_pred": guess, "sensitive_features": group}
+    if not against_fairlearn:
+        return Comparison(job, None, measure(ours, 9))
+    frames = []
+    baseline = measure(
+        lambda: frames.append(MetricFrame(metrics=accuracy_score, **columns, **options))
     )
-    baseline = time.perf_counter() - started
-    difference = np.abs(
-        np.column_stack(frame.by_group_ci) - ours()[["low", "high"]].to_numpy()
-    ).max()
-    return Comparison(
-        f"Intervals, {images:,} images in {groups} groups", baseline, seconds(ours, 9), difference
-    )
+    bounds = ours()[["low", "high"]].to_numpy()
+    difference = np.abs(np.column_stack(frames[0].by_group_ci) - bounds).max()
+    return Comparison(job, baseline, measure(ours, 9), difference)

@@ -50,15 +50,16 @@ def plain_steps(
     models: list[nn.Module],
     amplified: torch.Tensor | None = None,
     workers: int = 0,
+    device: str = "cpu",
 ) -> Iterator[float]:
     """Yield each step's loss. GCE has its defined value, and the authors' gradient."""
-    optimisers = [torch.optim.Adam(model.parameters(), 1e-2) for model in models]
+    optimisers = [torch.optim.Adam(model.to(device).parameters(), 1e-2) for model in models]
     averages, seen = (
         torch.zeros(2, len(files.target)),
         torch.zeros(len(files.target), dtype=torch.bool),
     )
     for index, images, target in DataLoader(files, batch_sampler=batches, num_workers=workers):
-        logits = [model(images.flatten(1) / 255) for model in models]
+        logits = [model(images.to(device).flatten(1) / 255).cpu() for model in models]
         biased, debiased = (functional.cross_entropy(z, target, reduction="none") for z in logits)
         scaled = []
         for average, latest in zip(averages, (biased.detach(), debiased.detach()), strict=True):

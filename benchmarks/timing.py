@@ -1,37 +1,114 @@
 """Timing a job against its baseline."""
 
 import statistics
+import threading
 import time
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache
+
+import psutil
+import torch
+from torch.utils.flop_counter import FlopCounterMode
+
+HEADER = (
+    "| Job | Baseline | Ours | Ratio | Largest difference | Peak memory | Share of peak speed |\n"
+    "|---|---|---|---|---|---|---|"
+)
+
+
+@dataclass(frozen=True, order=True)
+class Timing:
+    """`memory` is the most that this process and its children held meanwhile, in bytes."""
+
+    seconds: float
+    memory: int
+
+    def __mul__(self, factor: float) -> "Timing":
+        return replace(self, seconds=self.seconds * factor)
+
+    def __truediv__(self, count: float) -> "Timing":
+        return self * (1 / count)
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """Seconds for the same work done both ways, and how far apart the answers were."""
+    """The same work done both ways, and how far apart the answers were."""
 
     job: str
-    baseline: float
-    ours: float
+    baseline: Timing | None
+    ours: Timing
     #: None where both ways draw at random, and the tests compare them.
     difference: float | None = None
+    #: The arithmetic in our matrix products, for jobs that are mostly those.
+    operations: float | None = None
 
     def __str__(self) -> str:
-        times = f"{self.baseline:.3g} s | {self.ours:.3g} s | {self.baseline / self.ours:,.1f}×"
-        difference = "" if self.difference is None else f"{self.difference:.1g}"
-        return f"| {self.job} | {times} | {difference} |"
+        cells = [
+            self.job,
+            self.baseline and _duration(self.baseline.seconds),
+            _duration(self.ours.seconds),
+            self.baseline and f"{self.baseline.seconds / self.ours.seconds:,.1f}×",
+            self.difference is not None and f"{self.difference:.1g}",
+            f"{self.ours.memory / 1e9:.1f} GB",
+            self.operations and f"{self.operations / self.ours.seconds / peak_speed():.0%}",
+        ]
+        return f"| {' | '.join(str(cell or '') for cell in cells)} |"
 
 
-def seconds(work: Callable[[], object], repeats: int = 1) -> float:
+def measure(work: Callable[[], object], repeats: int = 1) -> Timing:
     """The median time of a call."""
-    times = []
+    done, memory, times = threading.Event(), [_memory()], []
+
+    def watch() -> None:
+        while not done.wait(0.2):
+            memory.append(_memory())
+
+    threading.Thread(target=watch, daemon=True).start()
     for _ in range(repeats):
         started = time.perf_counter()
         work()
         times.append(time.perf_counter() - started)
-    return statistics.median(times)
+    done.set()
+    return Timing(statistics.median(times), max(memory))
 
 
-def seconds_to_finish(steps: Iterable[object]) -> float:
+def measure_rest(steps: Iterable[object]) -> Timing:
     """The time that the rest of an iterator takes."""
-    return seconds(lambda: list(steps))
+
+    def finish() -> None:
+        list(steps)
+        if torch.cuda.is_available():
+            torch.cuda.synchronize()
+
+    return measure(finish)
+
+
+def count_operations(work: Callable[[], object]) -> int:
+    with FlopCounterMode(display=False) as counter:
+        work()
+    return counter.get_total_flops()
+
+
+@cache
+def peak_speed() -> float:
+    """Operations a second in a large float32 matrix product, on every core."""
+    square = torch.rand(3072, 3072)
+    return 2 * len(square) ** 3 / min(measure(lambda: square @ square) for _ in range(4)).seconds
+
+
+def _memory() -> int:
+    total, own = 0, psutil.Process()
+    for process in (own, *own.children(recursive=True)):
+        with suppress(psutil.Error):
+            total += process.memory_info().rss
+    return total
+
+
+def _duration(seconds: float) -> str:
+    return (
+        f"{1000 * seconds:.3g} ms"
+        if seconds < 0.9995
+        else f"{seconds:,.{1 if seconds < 100 else 0}f} s"
+    )

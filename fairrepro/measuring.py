@@ -19,7 +19,7 @@ from fairrepro.errors import InputError
 from fairrepro.locations import project_root
 from fairrepro.records import Record, write_record
 from fairrepro.units import Unit
-from fairrepro.workers import cluster, own_device
+from fairrepro.workers import cluster, own_device, spare_page_faults
 
 _LIBRARIES = (
     "fairrepro",
@@ -52,6 +52,7 @@ def compute_units(
     training = [delayed(compute)(*pair) for pair in enumerate(units) if pair[1].method.trains]
     if not training:
         return
+    spare_page_faults()
     with cluster(scheduler) if scheduler else nullcontext():
         workers = -1 if scheduler else min(jobs, len(training))
         sweep = Parallel(workers, return_as="generator_unordered", batch_size=1, pre_dispatch="all")

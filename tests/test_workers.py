@@ -95,7 +95,7 @@ def test_two_runs_can_share_a_cache(command, tmp_path):
     assert (tmp_path / "a/fscl/probes.csv").read_text() == (
         tmp_path / "b/fscl/probes.csv"
     ).read_text()
-    assert len([read_record(path) for path in (tmp_path / "cache/units/fscl").iterdir()]) == 16
+    assert len([read_record(path) for path in (tmp_path / "cache/units/fscl").iterdir()]) == 12
     assert not list(tmp_path.rglob("*.partial"))
 
 

@@ -63,7 +63,7 @@ def mnist_digits() -> mnist.Mnist:
     return mnist.Mnist(folder, "generated digits")
 
 
-def write_utkface(folder: Path, count: int = 480) -> None:
+def write_utkface(folder: Path, count: int = 480, side: int = 32) -> None:
     """Write noise under UTKFace's names: stripes run by "gender", and brightness goes by "race"."""
     random = np.random.default_rng(0)
     stripes = np.tile(50 * np.sign(np.sin(np.arange(32) * np.pi / 4 + 0.1)), (32, 1))
@@ -72,7 +72,7 @@ def write_utkface(folder: Path, count: int = 480) -> None:
         pattern = (stripes.T if gender else stripes)[..., None] + 150 - 25 * race
         pixels = random.normal(pattern, 25, (32, 32, 3)).clip(0, 255).astype(np.uint8)
         with atomic_write(folder / f"{age}_{gender}_{race}_{number:017}.jpg") as scratch:
-            Image.fromarray(pixels).save(scratch, "JPEG")
+            Image.fromarray(pixels).resize((side, side)).save(scratch, "JPEG")
 
 
 def utkface_images(count: int = 480) -> LabelledImages:

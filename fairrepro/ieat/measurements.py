@@ -32,7 +32,7 @@ def census(stimuli: Stimuli, device: str) -> Tables:
 
     def describe(path: Path) -> tuple[int, float, float]:
         image = read_image(path)
-        centre = np.mean(ImageOps.fit(image, (56, 56))) / 255
+        centre = np.asarray(ImageOps.fit(image, (56, 56))).mean() / 255
         return min(image.size), paper_pixels(path, 56).mean().item(), centre
 
     distinct = stimuli.files.drop_duplicates("image").set_index("image")["path"]

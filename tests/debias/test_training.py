@@ -1,10 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 import torch
 
 from fairrepro.debias import capture, measurements, objectives
-from fairrepro.debias.batches import shift_and_flip
+from fairrepro.debias.batches import Feed, shift_and_flip
 from fairrepro.debias.ensemble import vote
 from fairrepro.debias.recipes import Ensemble
 from fairrepro.debias.training import Training

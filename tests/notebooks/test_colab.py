@@ -45,7 +45,7 @@ def test_every_chapter_has_the_same_cell_and_it_does_nothing_elsewhere(monkeypat
 
 def test_on_colab_it_installs_from_git_keeps_torch_and_selects_quick(checkout, tmp_path):
     # Like Colab: an environment that has torch, but not this project.
-    venv.create(tmp_path / "colab", with_pip=True)
+    venv.create(tmp_path / "colab")
     [packages] = (tmp_path / "colab").glob("lib/*/site-packages")
     (packages / "preinstalled.pth").write_text(sysconfig.get_path("purelib"))
     cell = first_cell("fscl").splitlines()

@@ -1,0 +1,17 @@
+"""Generated inputs for the benchmarks."""
+
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+
+def write_pictures(folder: Path, count: int, side: int = 224, seed: int = 0) -> list[Path]:
+    """Smooth random JPEG files, which decode at about the speed of photographs."""
+    folder.mkdir(parents=True, exist_ok=True)
+    random, paths = np.random.default_rng(seed), [folder / f"{n}.jpg" for n in range(count)]
+    for path in paths:
+        Image.fromarray(random.integers(256, size=(16, 16, 3), dtype=np.uint8)).resize(
+            (side, side)
+        ).save(path)
+    return paths
