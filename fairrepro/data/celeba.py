@@ -72,6 +72,7 @@ def _read_official(path: Path, columns: Sequence[str], *, has_header: bool) -> p
 
 
 def _translate(cells: pd.Series, meanings: dict[str, str], path: Path) -> pd.Series:
+    cells = cells.str.removesuffix(".0").str.replace("\N{MINUS SIGN}", "-")
     for line, value in cells[~cells.isin(meanings)].items():
         raise InputError(f"{path}, line {line}: {value!r} is not one of {list_some(meanings)}.")
     return cells.map(meanings)

@@ -11,6 +11,8 @@ from fairrepro.debias.recipes import RECIPES, Ensemble, Recipe
 from fairrepro.debias.settings import DebiasSettings
 from fairrepro.debias.splits import BiasedData
 
+_FEWEST_DETECTOR_STEPS = 10
+
 
 def choose_data(settings: DebiasSettings, percent: float | None) -> BiasedData:
     if settings.dataset != "mnist" and settings.data_dir and settings.image_size:
@@ -30,7 +32,10 @@ def choose_recipe(settings: DebiasSettings) -> Recipe:
     return replace(RECIPES[settings.dataset], **changes)
 
 
-def choose_ensemble(settings: DebiasSettings) -> Ensemble:
-    return Ensemble(
-        detectors=settings.detectors, threshold=settings.threshold, steps=settings.detector_steps
+def choose_ensemble(settings: DebiasSettings, training_images: int) -> Ensemble:
+    """From pretrained weights, detectors learn the exceptions on a second pass, so they get one."""
+    one_pass = round(training_images / choose_recipe(settings).batch_size)
+    steps = settings.detector_steps or max(
+        _FEWEST_DETECTOR_STEPS, min(one_pass, settings.steps // 4)
     )
+    return Ensemble(detectors=settings.detectors, threshold=settings.threshold, steps=steps)

@@ -29,11 +29,10 @@ _SHARED = {
     "steps": 50_000,
 }
 _OWN_IMAGES = {"percents": [], "methods": ["plain", "LfF+BE"], "seeds": 1, "pretrained": True}
-# From pretrained weights, detectors soon learn the exceptions too, so they train more briefly.
 _OWN_IMAGES_BY_SCALE: dict[str, dict[str, Any]] = {
     "smoke": {"image_size": 32, "pretrained": False},
-    "quick": {"image_size": 48, "steps": 200, "detector_steps": 30, "threshold": 0.9},
-    "book": {"image_size": 96, "steps": 1000, "detector_steps": 30, "threshold": 0.9},
+    "quick": {"image_size": 48, "steps": 200, "detector_steps": None},
+    "book": {"image_size": 96, "steps": 1000, "detector_steps": None},
     "paper": {"image_size": 224, "steps": 50_000},
 }
 
@@ -79,7 +78,8 @@ class DebiasSettings(Settings):
     q: float = Field(0.7, gt=0, le=1)
     detectors: int = Field(5, ge=1, le=50)
     threshold: float = Field(0.99, gt=0, lt=1)
-    detector_steps: _Steps = 501
+    #: None leaves it to the size of the training set.
+    detector_steps: _Steps | None = 501
 
     @classmethod
     def scale_defaults(cls, given: Mapping[str, Any]) -> Mapping[str, Any]:

@@ -5,7 +5,9 @@ import pytest
 
 from fairrepro.debias import load_model, measurements, objectives
 from fairrepro.debias.folders import ImageFolders
+from fairrepro.debias.inputs import choose_ensemble
 from fairrepro.debias.recipes import RECIPES
+from fairrepro.debias.settings import DebiasSettings
 from fairrepro.errors import InputError
 
 LAYOUTS = {
@@ -116,3 +118,12 @@ def test_the_saved_model_is_the_right_checkpoint_and_predicts_as_it_was_scored(p
     assert (
         np.sum(predicted["label"] == [file.parent.name for file in files]) == scores["test", step]
     )
+
+
+@pytest.mark.parametrize(
+    ("images", "given", "steps"),
+    [(100, None, 10), (1920, None, 30), (10**6, None, 250), (100, 77, 77)],
+)
+def test_detectors_get_one_pass_over_a_readers_images(tmp_path, images, given, steps):
+    settings = DebiasSettings.resolve(data_dir=tmp_path, detector_steps=given)
+    assert choose_ensemble(settings, images).steps == steps
