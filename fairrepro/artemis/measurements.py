@@ -144,7 +144,7 @@ def _summarise(logits: np.ndarray) -> pd.DataFrame:
 
 
 def _tuning_seconds(comments: GoEmotions, tuning: Tuning | None, **_: Any) -> float:
-    return 0.05 * (tuning.comments or 43_410) * tuning.epochs + 60 if tuning else 60
+    return 0.065 * (tuning.comments or 43_410) * tuning.epochs + 60 if tuning else 60
 
 
 def _tuned_folder(comments: GoEmotions, model: TextModel, tuning: Tuning) -> Path:
