@@ -122,7 +122,7 @@ def origin_note(run: "Run") -> Html:
     name, identity = next(iter(records[0].inputs.items()))
     return page.paragraph(
         f"At {run.settings.scale} scale,",
-        page.series(f"{n} units of measurement were {phrases[o]}" for o, n in origins.items())
+        page.series(f"{n} {'units of measurement were' if n > 1 else 'unit of measurement was'} {phrases[o]}" for o, n in origins.items())
         + ".",
         f"They were measured {when} ({where}), on the copy of {name} with digest",
         f"{identity['digest'][:12]}.",
