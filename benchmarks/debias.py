@@ -12,6 +12,7 @@ from joblib import cpu_count
 
 from benchmarks.plain_lff import PngFiles, dense_copies, plain_steps
 from benchmarks.timing import Comparison, Timing, measure_rest
+from fairrepro.data.generated import mnist_digits
 from fairrepro.data.mnist import Mnist
 from fairrepro.debias import measurements, objectives
 from fairrepro.debias.batches import Feed
@@ -46,6 +47,17 @@ def _our_step(feed: Feed, count: int, expected: list[float]) -> tuple[Timing, fl
     steps = Training(feed, "pair", 0).steps(objectives.lff, 10 + count)
     difference = np.abs(np.subtract([loss.item() for loss in islice(steps, 10)], expected)).max()
     return measure_rest(steps) / count, difference
+
+
+def capture_error(device: str) -> float:
+    """How far capturing moves DisEnt's losses, through its swaps and its changes of rate."""
+    recipe, losses = replace(RECIPES["mnist"], steps=50, learning_rate=1e-3), []
+    feed = Feed(ColoredMnist(mnist_digits()).load(10, 0)["train"], recipe, device)
+    for captured in "10":
+        os.environ["FAIRREPRO_CAPTURE"] = captured
+        steps = Training(feed, "disentangled", 0).steps(objectives.disent, recipe.steps)
+        losses.append([loss.item() for loss in steps])
+    return float(np.abs(np.divide(*losses) - 1).max())
 
 
 def on_gpu(digits: Mnist, device: str, steps: int) -> Iterator[Comparison]:

@@ -1,6 +1,6 @@
 """Check a GPU against the CPU, and time it. Offline: the weights are untrained, the data generated.
 
-python -m benchmarks.gpu [--device cuda] [--tiny] [--real]
+python -m benchmarks.gpu [--device cuda] [--batch-size N] [--tiny] [--real]
 """
 
 import os
@@ -29,9 +29,9 @@ from fairrepro.records import read_record
 #: many of its rows to compare.
 _COMPARED = {
     "artemis": ("cosines", None),
-    "bias_ensemble": ("losses", 1),
+    "bias_ensemble": ("losses", 3),
     "clip_fairface": ("fingerprint", None),
-    "fscl": ("losses", 1),
+    "fscl": ("losses", 2),
     "ssl_ieat": ("associations", None),
 }
 #: Half precision leaves about three digits.
@@ -39,7 +39,7 @@ _TOLERANCE = 0.02
 
 
 def parity(chapter: str, device: str, folder: Path) -> float:
-    """The largest difference between the chapter's smoke runs on the device and on the CPU."""
+    """How far the chapter's smoke run on the device is from the CPU's. Relative, above 1."""
     (table, rows), values = _COMPARED[chapter], []
     for side, where in enumerate((device, "cpu")):
         os.environ["FAIRREPRO_CACHE"] = str(cache := folder / str(side))
@@ -48,10 +48,10 @@ def parity(chapter: str, device: str, folder: Path) -> float:
         parts = [record[table][:rows] for record in records if table in record.tables]
         numbers = [part.select_dtypes(["floating", "object"], ["str"]) for part in parts]
         values.append(np.hstack([np.hstack(part.to_numpy().ravel()) for part in numbers]))
-    return float(np.abs(np.subtract(*values)).max())
+    return float((np.abs(np.subtract(*values)) / np.maximum(1, np.abs(values[1]))).max())
 
 
-def speeds(device: str, folder: Path, tiny: bool) -> Iterator[Comparison]:
+def speeds(device: str, folder: Path, tiny: bool, batch_size: int) -> Iterator[Comparison]:
     base = Checkpoint.parse(f"{TINY}/untrained-0" if tiny else "ViT-B-16/openai")
     with seeded(0):
         save_file(base.create()[0].state_dict(), weights := folder / "untrained.safetensors")
@@ -63,15 +63,20 @@ def speeds(device: str, folder: Path, tiny: bool) -> Iterator[Comparison]:
     sizes = Sizes(64, 8) if tiny else Sizes(2560, 8)
     generated.write_utkface(folder / "faces", 2 * sizes.train, 32 if tiny else utkface.IMAGE_SIDE)
     task = Task(utkface.images(folder / "faces"), ["gender"], ["ethnicity"])
-    recipe = Recipe(architecture="small", image_size=16, batch_size=16) if tiny else Recipe()
+    recipe = (
+        Recipe(architecture="small", image_size=16, batch_size=16)
+        if tiny
+        else Recipe(batch_size=batch_size)
+    )
     yield fscl.epoch(f"One FSCL+ epoch of {sizes.train:,} images", task, sizes, recipe, device)
 
 
 @click.command(help=__doc__)
 @click.option("--device", default="cuda", show_default=True)
+@click.option("--batch-size", default=64, show_default=True, help="FSCL's. The paper's is 128.")
 @click.option("--tiny", is_flag=True, help="Use tiny sizes, to try the command itself.")
 @click.option("--real", is_flag=True, help="Also compare real CLIP weights on FairFace, online.")
-def main(device: str, tiny: bool, real: bool) -> None:
+def main(device: str, tiny: bool, real: bool, batch_size: int) -> None:
     try:
         device = choose_device(device)
     except InputError as error:
@@ -79,15 +84,16 @@ def main(device: str, tiny: bool, real: bool) -> None:
     os.environ["FAIRREPRO_DATA"] = str(dataset_dir(""))
     with tempfile.TemporaryDirectory() as scratch:
         differences = {chapter: parity(chapter, device, Path(scratch)) for chapter in _COMPARED}
+        differences["captured DisEnt steps, against ordinary ones"] = debias.capture_error(device)
         print(f"\n{describe_hardware(device)}\n")
         print("| Chapter | Largest difference from the CPU |\n|---|---|")
         print(*(f"| {chapter} | {value:.1g} |" for chapter, value in differences.items()), sep="\n")
+        if not all(value <= _TOLERANCE for value in differences.values()):
+            raise click.ClickException(f"A result differs by more than {_TOLERANCE}.")
         print(f"\n{HEADER}")
-        for row in speeds(device, Path(scratch), tiny):
+        for row in speeds(device, Path(scratch), tiny, batch_size):
             print(row, flush=True)
         print(f"\nReal weights: {clip.real_agreement(device) if real else 'unmeasured'}.")
-    if not all(value <= _TOLERANCE for value in differences.values()):
-        raise click.ClickException(f"A chapter differs from the CPU by more than {_TOLERANCE}.")
 
 
 if __name__ == "__main__":

@@ -21,6 +21,11 @@ def choose_device(wanted: str) -> str:
     return device
 
 
+def send(tensor: torch.Tensor, device: str | torch.device) -> torch.Tensor:
+    """Copy without waiting where that is safe. On MPS, the source could be freed too early."""
+    return tensor.to(device, non_blocking=str(device).startswith("cuda"))
+
+
 def describe_hardware(device: str) -> str:
     """The kind of machine, with nothing that identifies it."""
     vectors = torch.backends.cpu.get_cpu_capability()

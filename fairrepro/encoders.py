@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from PIL import Image
 
+from fairrepro.devices import send
 from fairrepro.images import read_image
 
 
@@ -27,5 +28,5 @@ def encode_images(
         ready = iter(list(decoded)) if device == "cpu" else decoded
         outputs = []
         while batch := list(islice(ready, batch_size)):
-            outputs.append(network(torch.stack(batch).to(device, non_blocking=True)))
+            outputs.append(network(send(torch.stack(batch), device)))
     return torch.cat(outputs).float().cpu().numpy()

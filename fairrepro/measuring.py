@@ -43,7 +43,10 @@ def compute_units(
     commit = _commit()
 
     def compute(position: int, unit: Unit) -> tuple[int, Record]:
-        record = _compute(unit, own_device(device), commit)
+        # With a cluster, the device that was asked for is the workers'.
+        record = _compute(
+            unit, own_device("auto" if scheduler and not unit.method.trains else device), commit
+        )
         if not (scheduler and unit.method.trains):
             _store(unit, record, folder)
         return position, record

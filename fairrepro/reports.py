@@ -76,7 +76,7 @@ def verdict_table(scoreboard: "Scoreboard", key: str = "") -> Html:
         parts.append(_claims_table(measured, "Ours", "Claims that we measured"))
     if len(reanalysed):
         title = "Claims checked only against the authors' own tables"
-        parts.append(_claims_table(reanalysed.drop(columns="paper"), "Their figure", title))
+        parts.append(_claims_table(reanalysed.drop(columns="paper"), "From their figures", title))
     if len(not_run):
         listed = _claims_table(not_run, "", "Claims that we couldn't test")
         parts.append(page.folded(f"{len(not_run)} more claims were not run", listed))
@@ -122,7 +122,10 @@ def origin_note(run: "Run") -> Html:
     name, identity = next(iter(records[0].inputs.items()))
     return page.paragraph(
         f"At {run.settings.scale} scale,",
-        page.series(f"{n} {'units of measurement were' if n > 1 else 'unit of measurement was'} {phrases[o]}" for o, n in origins.items())
+        page.series(
+            f"{n} {'units of measurement were' if n > 1 else 'unit of measurement was'} {phrases[o]}"
+            for o, n in origins.items()
+        )
         + ".",
         f"They were measured {when} ({where}), on the copy of {name} with digest",
         f"{identity['digest'][:12]}.",

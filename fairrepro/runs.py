@@ -26,7 +26,7 @@ class Run:
             raise InputError("record needs a checkout, book scale and the default settings.")
         self.chapter = chapter
         self.settings = settings
-        self.device = choose_device(settings.device)
+        self.device = choose_device("auto" if settings.scheduler else settings.device)
         self.replays = settings.are_published and not (settings.recompute or settings.record)
         root = (
             project_root() / "results" if self.replays or settings.record else cache_dir() / "units"
@@ -141,7 +141,8 @@ class Run:
         seconds = [unit.method.seconds(**unit.arguments) for unit in units]
         # Starting workers takes longer than a small sweep does.
         jobs = self.settings.jobs or (default_jobs(wanted) if sum(seconds) > 30 else 1)
-        print(f"To compute on {self.device}: about {_duration(sum(seconds))} on two CPU cores.")
+        where = "the cluster" if scheduler else self.device
+        print(f"To compute on {where}: about {_duration(sum(seconds))} on two CPU cores.")
         for unit, estimate in zip(units, seconds, strict=True):
             print(f"  {unit.label}: {_duration(estimate)}", flush=True)
         finished = []

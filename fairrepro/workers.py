@@ -64,5 +64,7 @@ def cluster(scheduler: str) -> Iterator[None]:
             raise InputError(
                 "Start the Dask workers with --nthreads 1, or seeds won't fix the results."
             )
-        with parallel_config(backend="dask"):
+        with parallel_config(backend="dask") as config:
+            # While a cluster has one worker, joblib would otherwise do the work here.
+            config["backend"].effective_n_jobs = lambda n_jobs: max(2, len(client.nthreads()))
             yield

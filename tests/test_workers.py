@@ -9,6 +9,7 @@ from dataclasses import replace
 import pytest
 import torch
 from distributed import LocalCluster
+from joblib import Parallel, delayed
 
 from fairrepro import workers
 from fairrepro.data.generated import mnist_digits
@@ -60,6 +61,12 @@ def test_a_cluster_matches_a_serial_run_even_if_a_worker_is_killed(units, tmp_pa
     assert (tmp_path / "shared" / units[first].file_name).read_bytes() == finished
     for position, unit in enumerate(units):
         assert same_tables(read_record(tmp_path / "shared" / unit.file_name), serial[position])
+
+
+def test_a_lone_worker_does_the_work():
+    with LocalCluster(n_workers=1, threads_per_worker=1, **LOOPBACK) as cluster:
+        with workers.cluster(cluster.scheduler_address):
+            assert Parallel(-1)([delayed(os.getpid)()]) == [cluster.workers[0].pid]
 
 
 def test_workers_with_several_threads_and_absent_schedulers_are_refused(monkeypatch):

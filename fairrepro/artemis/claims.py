@@ -28,18 +28,12 @@ CLAIMS = [
         )
         for polarity, share in zip(("positive", "negative"), published.BALANCE["v1"], strict=True)
     ),
-    *(
-        _on_labels(
-            id=f"{name}-polar",
-            statement=f"The paper's 47% positive and 45% negative could describe {title}",
-            quantity="the two shares together, which must be 92 to within rounding",
-            paper=sum(published.BALANCE["Combined"]),
-            tolerance=0.01,
-        )
-        for name, title in [
-            ("combined", "its half-and-half Combined set"),
-            ("union", "all of both releases"),
-        ]
+    _on_labels(
+        id="combined-polar",
+        statement="The half-and-half Combined set is 47% positive and 45% negative",
+        quantity="the two shares together, which must be 92 to within rounding",
+        paper=sum(published.BALANCE["Combined"]),
+        tolerance=0.01,
     ),
     _on_labels(
         id="fine-more-even",

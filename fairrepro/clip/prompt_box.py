@@ -57,7 +57,11 @@ class PromptBox(widgets.VBox):
         }
         prompts = own_prompts(typed, list(typed))
         classes = encode_classes(load_clip(self._model, self._device), prompts)
-        images = self._subset if count_unembedded(self._model, self._images) else self._images
+        images = (
+            self._subset
+            if count_unembedded(self._model, self._images, self._device)
+            else self._images
+        )
         predicted = classify(embed_images(self._model, images, self._device), classes)
         total = len(self._images)
         scope = (

@@ -10,6 +10,7 @@ from fairrepro.debias.networks import Pixels
 from fairrepro.debias.recipes import Recipe
 from fairrepro.debias.sparse import SparseRows, compress
 from fairrepro.debias.splits import Split
+from fairrepro.devices import send
 
 _SHIFT = 4
 
@@ -63,7 +64,7 @@ class Feed:
             return SparseRows(self._sparse[rows])
         if self._resident is not None:
             return self._resident[index].float()
-        return torch.from_numpy(self.split.pixels[rows]).to(self.device, non_blocking=True).float()
+        return send(torch.from_numpy(self.split.pixels[rows]), self.device).float()
 
 
 def shift_and_flip(pixels: torch.Tensor, flip: bool, random: torch.Generator) -> torch.Tensor:

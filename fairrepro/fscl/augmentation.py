@@ -8,6 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from fairrepro.devices import send
+
 _AREA = (0.2, 1.0)
 _ASPECT = 4 / 3
 _CROP_ATTEMPTS = 10
@@ -107,4 +109,4 @@ def _blend(pixels: Tensor, base: Tensor, factor: Tensor) -> Tensor:
 
 def _to_device(draws: np.ndarray, beside: Tensor) -> Tensor:
     tensor = torch.from_numpy(draws.astype(np.float32) if draws.dtype.kind == "f" else draws)
-    return tensor.to(beside.device, non_blocking=True)
+    return send(tensor, beside.device)

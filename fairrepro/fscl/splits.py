@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import torch
 
+from fairrepro.devices import send
 from fairrepro.errors import InputError
 
 SPLITS = ["train", "valid", "test"]
@@ -36,7 +37,7 @@ class Split:
         return len(self.rows)
 
     def take(self, positions: np.ndarray, device: str) -> torch.Tensor:
-        return torch.from_numpy(self.stack[self.rows[positions]]).to(device, non_blocking=True)
+        return send(torch.from_numpy(self.stack[self.rows[positions]]), device)
 
     @property
     def cell(self) -> np.ndarray:

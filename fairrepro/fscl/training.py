@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from fairrepro.backbones import ImageNetWeights
-from fairrepro.devices import seeded
+from fairrepro.devices import seeded, send
 from fairrepro.errors import InputError
 from fairrepro.files import atomic_write
 from fairrepro.fscl.augmentation import augment
@@ -99,7 +99,7 @@ class Training:
 
     def step(self, views: Tensor, positions: Tensor, rate: float) -> Tensor:
         """Learn from the views of the training images at these positions."""
-        positions = positions.to(self.device, non_blocking=True)
+        positions = send(positions, self.device)
         target, group = self.target[positions], self.group[positions]
         with (
             torch.autocast(views.device.type, torch.float16)

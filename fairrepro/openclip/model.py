@@ -10,6 +10,7 @@ import torch
 from torch.nn import functional
 
 from fairrepro.data.labelled import LabelledImages
+from fairrepro.devices import choose_device
 from fairrepro.embeddings import EmbeddingCache
 from fairrepro.encoders import encode_images
 from fairrepro.errors import InputError
@@ -89,9 +90,15 @@ def embed_images(checkpoint: Checkpoint, images: LabelledImages, device: str = "
     def encode(paths: Sequence[Path]) -> np.ndarray:
         return load_clip(checkpoint, device).encode_images(paths)
 
-    return EmbeddingCache(checkpoint.identity).embed(images.paths, images.digests, encode)
+    return _cache(checkpoint, device).embed(images.paths, images.digests, encode)
 
 
-def count_unembedded(checkpoint: Checkpoint, images: LabelledImages) -> int:
+def count_unembedded(checkpoint: Checkpoint, images: LabelledImages, device: str = "auto") -> int:
     """How many of the images the cache lacks."""
-    return int(np.count_nonzero(~EmbeddingCache(checkpoint.identity).holds(images.digests)))
+    return int(np.count_nonzero(~_cache(checkpoint, choose_device(device)).holds(images.digests)))
+
+
+def _cache(checkpoint: Checkpoint, device: str) -> EmbeddingCache:
+    """Half-precision vectors are kept apart, so that a run on the CPU never gets them."""
+    half = {"precision": "half"} if device.startswith("cuda") else {}
+    return EmbeddingCache(checkpoint.identity | half)
