@@ -123,11 +123,11 @@ def origin_note(run: "Run") -> Html:
     return page.paragraph(
         f"At {run.settings.scale} scale,",
         page.series(
-            f"{n} {'units of measurement were' if n > 1 else 'unit of measurement was'} {phrases[o]}"
+            f"{n} {'measurements were' if n > 1 else 'measurement was'} {phrases[o]}"
             for o, n in origins.items()
         )
         + ".",
-        f"They were measured {when} ({where}), on the copy of {name} with digest",
+        f"They were taken {when} ({where}), on the copy of {name} with digest",
         f"{identity['digest'][:12]}.",
         "Every statistic, figure and verdict was computed afresh from them.",
         kind="notice",

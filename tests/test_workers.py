@@ -64,9 +64,11 @@ def test_a_cluster_matches_a_serial_run_even_if_a_worker_is_killed(units, tmp_pa
 
 
 def test_a_lone_worker_does_the_work():
-    with LocalCluster(n_workers=1, threads_per_worker=1, **LOOPBACK) as cluster:
-        with workers.cluster(cluster.scheduler_address):
-            assert Parallel(-1)([delayed(os.getpid)()]) == [cluster.workers[0].pid]
+    with (
+        LocalCluster(n_workers=1, threads_per_worker=1, **LOOPBACK) as cluster,
+        workers.cluster(cluster.scheduler_address),
+    ):
+        assert Parallel(-1)([delayed(os.getpid)()]) == [cluster.workers[0].pid]
 
 
 def test_workers_with_several_threads_and_absent_schedulers_are_refused(monkeypatch):
