@@ -92,5 +92,5 @@ def _neighbours(count: int) -> Comparison:
         baseline * (count / _BASELINE_QUERIES),
         ours,
         np.abs(np.subtract(*distances)).max(),
-        count * min(2 * count, count + 4096) * 4096,
+        count * min(2 * count, count + 2000) * 4096,
     )

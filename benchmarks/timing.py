@@ -6,11 +6,14 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 
 import psutil
 import torch
+from torch.nn import functional
 from torch.utils.flop_counter import FlopCounterMode
+
+from fairrepro.products import linear
 
 HEADER = (
     "| Job | Baseline | Ours | Ratio | Largest difference | Peak memory | Share of peak speed |\n"
@@ -93,9 +96,10 @@ def count_operations(work: Callable[[], object]) -> int:
 
 @cache
 def peak_speed() -> float:
-    """Operations a second in a large float32 matrix product, on every core."""
-    square = torch.rand(3072, 3072)
-    return 2 * len(square) ** 3 / min(measure(lambda: square @ square) for _ in range(4)).seconds
+    """Operations a second in a large float32 matrix product, on every core, by the faster library."""
+    rows, weight = torch.rand(4096, 2048), torch.rand(512, 2048)
+    products = (partial(way, rows, weight) for way in (functional.linear, linear))
+    return 2 * rows.numel() * len(weight) / min(measure(product, 9) for product in products).seconds
 
 
 def _memory() -> int:

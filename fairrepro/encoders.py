@@ -11,6 +11,7 @@ from PIL import Image
 
 from fairrepro.devices import send
 from fairrepro.images import read_image
+from fairrepro.products import fast_linears
 
 
 def encode_images(
@@ -22,7 +23,11 @@ def encode_images(
     batch_size: int,
 ) -> np.ndarray:
     """Decode the files on all cores, then return the network's float32 output, one row a file."""
-    with ThreadPoolExecutor(torch.get_num_threads()) as pool, torch.inference_mode():
+    with (
+        ThreadPoolExecutor(torch.get_num_threads()) as pool,
+        torch.inference_mode(),
+        fast_linears(device),
+    ):
         decoded = pool.map(lambda path: transform(read_image(path)), paths)
         # A GPU works while the rest are decoded. On a CPU the two would compete.
         ready = iter(list(decoded)) if device == "cpu" else decoded

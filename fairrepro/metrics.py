@@ -90,7 +90,7 @@ def group_changes(y_true: Column, before: Column, after: Column, sensitive: Colu
 def equalized_odds(y_true: Column, y_pred: Column, sensitive: Column) -> float:
     """The mean, over classes and pairs of groups, of the absolute difference in class accuracy.
 
-    For two classes and two groups this is (|TPR difference| + |FPR difference|) / 2, as a fraction.
+    For two classes and two groups this is `(|ΔTPR| + |ΔFPR|) / 2`, as a fraction.
     """
     correct = _correct(y_true, y_pred)
     classes = pd.Categorical(_values(y_true, "y_true"))

@@ -16,6 +16,7 @@ from fairrepro import hub
 from fairrepro.data.goemotions import EMOTIONS
 from fairrepro.errors import InputError
 from fairrepro.files import file_digest, value_digest
+from fairrepro.products import fast_linears
 from fairrepro.weights import weights_digest
 
 _MAX_TOKENS = 128
@@ -132,7 +133,8 @@ class Classifier:
     def _forward(self, texts: Sequence[str], rows: np.ndarray) -> torch.Tensor:
         options = {"padding": True, "truncation": True, "max_length": _MAX_TOKENS}
         tokens = self.tokenizer([texts[row] for row in rows], return_tensors="pt", **options)
-        return self.network(**tokens.to(self.device)).logits
+        with fast_linears(self.device):
+            return self.network(**tokens.to(self.device)).logits
 
 
 def _chunks(rows: np.ndarray, size: int) -> list[np.ndarray]:

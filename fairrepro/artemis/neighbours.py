@@ -4,8 +4,9 @@ import numpy as np
 import torch
 
 from fairrepro.errors import InputError
+from fairrepro.products import linear
 
-_TILE = 4096
+_TILE = 2000
 
 
 def nearest(
@@ -36,11 +37,10 @@ def nearest(
 
     for down in range(0, len(rows), _TILE):
         left, left_squares = tile(rows, down)
+        left *= -2
         for across in range(down if within else 0, len(features), _TILE):
             right, right_squares = tile(features, across)
-            squares = torch.addmm(right_squares, left, right.T, alpha=-2).add_(
-                left_squares[:, None]
-            )
+            squares = linear(left, right, right_squares).add_(left_squares[:, None])
             if within and across == down:
                 squares.fill_diagonal_(torch.inf)
             elif within:

@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from fairrepro.errors import InputError
 from fairrepro.hub import load_timm, load_transformer, untrained_timm
 from fairrepro.openclip.checkpoints import Checkpoint
+from fairrepro.products import fast_linears
 
 #: The name of the last layer: a ResNet's average pool, or a transformer's own image vector.
 OUTPUT = "output"
@@ -40,7 +41,10 @@ class Network:
         and by the mean of the patches.
         """
         # An untrained network's outputs are so nearly parallel that TF32's rounding would show.
-        with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+        with (
+            torch.backends.cudnn.flags(enabled=True, allow_tf32=False),
+            fast_linears(pixels.device),
+        ):
             *blocks, output = self.run(pixels.contiguous(memory_format=torch.channels_last))
         layers: dict[str, Tensor] = {}
         for number, block in enumerate(blocks, start=1):
