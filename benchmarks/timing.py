@@ -96,7 +96,7 @@ def count_operations(work: Callable[[], object]) -> int:
 
 @cache
 def peak_speed() -> float:
-    """Operations a second in a large float32 matrix product, on every core, by the faster library."""
+    """Operations a second in a large float32 product, on every core, by the faster library."""
     rows, weight = torch.rand(4096, 2048), torch.rand(512, 2048)
     products = (partial(way, rows, weight) for way in (functional.linear, linear))
     return 2 * rows.numel() * len(weight) / min(measure(product, 9) for product in products).seconds
