@@ -15,7 +15,7 @@ _SCALES = ("quick", "book", "paper")
 def settings_class(chapter: str) -> type[Settings]:
     """The class that the notebook checks its parameters with."""
     text = notebook_path(chapter).read_text(encoding="utf-8")
-    [(module, name)] = re.findall(r"from (fairrepro\.\w+\.settings) import (\w+)", text)
+    [(module, name)] = re.findall(r"from (fairrepro\.\w+\.settings) import (\w+Settings)", text)
     return getattr(import_module(module), name)
 
 

@@ -145,6 +145,8 @@ def test_figures_keep_their_colours_in_the_dark(site, tab):
             for css in ("article > section > p", ".fairrepro .lead")
         )
         assert text == body
+        box = tab.locator(".fairrepro").first.locator("..")
+        expect(box).to_have_css("background-color", "rgba(0, 0, 0, 0)")
 
 
 @pytest.mark.parametrize(
