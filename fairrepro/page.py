@@ -67,6 +67,13 @@ def points(value: float | Estimate, *, signed: bool = True) -> str:
     return f"{format_percent(value, signed=signed)} points"
 
 
+def noise_reading(change: Estimate, seeds: int) -> str:
+    """Whether a paired difference stands out, as the end of a sentence."""
+    if change.low > 0 or change.high < 0:
+        return "is clear of seed noise"
+    return f"can't be told from noise with {seeds} seed{'s' * (seeds > 1)}"
+
+
 def decimal(value: float | Estimate, places: int = 2) -> str:
     """A figure that isn't a share: `0.62`, or `0.62 [0.21, 0.98]`."""
     if isinstance(value, Estimate):
