@@ -57,7 +57,7 @@ def capture_error(device: str) -> float:
         os.environ["FAIRREPRO_CAPTURE"] = captured
         steps = Training(feed, "disentangled", 0).steps(objectives.disent, recipe.steps)
         losses.append([loss.item() for loss in steps])
-    return float(np.abs(np.divide(*losses) - 1).max())
+    return float(np.abs(np.divide(losses[0], losses[1]) - 1).max())
 
 
 def on_gpu(digits: Mnist, device: str, steps: int) -> Iterator[Comparison]:
