@@ -37,14 +37,13 @@ def build_book(out: Path, runs: Path | None = None, *, offline: bool = False) ->
         config = yaml.safe_load((project_root() / "_config.yml").read_bytes())
         config["execute"] = {"execute_notebooks": "off"}
         if offline:
-            config["sphinx"]["config"]["mathjax_path"] = Path(
-                shutil.copy(_mathjax(), stage / "book/_static")
-            ).name
+            script = _mathjax()
+            shutil.copy(script, stage / "book/_static")
+            config["sphinx"]["config"]["mathjax_path"] = script.name
         (stage / "_config.yml").write_text(yaml.safe_dump(config))
         (stage / "notebooks").mkdir()
-        for name, executed in (
-            own | _replay([n for n in chapters() if n not in own], Path(scratch))
-        ).items():
+        replayed = _replay([name for name in chapters() if name not in own], Path(scratch))
+        for name, executed in (own | replayed).items():
             _stage_notebook(executed, stage / "notebooks" / f"{name}.ipynb")
         _run_jupyter_book(stage)
         if html.exists():

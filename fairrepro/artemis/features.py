@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -57,18 +57,19 @@ VGG16 = Backbone("vgg16.tv_in1k", 224, 553_000_000)
 
 def vectors(backbone: Backbone, paintings: LabelledImages, device: str) -> np.ndarray:
     """One row a painting. From VGG16 that is fc7, before its ReLU."""
-    loaded: list[nn.Module] = []
+
+    @cache
+    def network() -> nn.Module:
+        body = backbone.load()
+        if hasattr(body, "pre_logits"):
+            body.pre_logits.act2 = nn.Identity()
+        return _on_device(nn.Sequential(Standardise("imagenet"), body), device)
 
     def encode(paths: Sequence[Path]) -> np.ndarray:
-        if not loaded:
-            network = backbone.load()
-            if hasattr(network, "pre_logits"):
-                network.pre_logits.act2 = nn.Identity()
-            loaded.append(_on_device(nn.Sequential(Standardise("imagenet"), network), device))
-        return _encode(paths, backbone, loaded[0], device)
+        return _encode(paths, backbone, network(), device)
 
-    cache = EmbeddingCache({**backbone.identity, "side": backbone.side, "read": "fc7"})
-    return cache.embed(paintings.paths, paintings.digests, encode)
+    stored = EmbeddingCache({**backbone.identity, "side": backbone.side, "read": "fc7"})
+    return stored.embed(paintings.paths, paintings.digests, encode)
 
 
 class _Grid(nn.Module):

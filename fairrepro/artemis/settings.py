@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, Field
 
+from fairrepro.artemis.corpus import Mix
 from fairrepro.artemis.labels import Definition, Reading
 from fairrepro.settings import ExistingPath, Settings, distinct
 
@@ -14,7 +15,7 @@ _Speakers = Annotated[
     AfterValidator(distinct),
 ]
 _Mixes = Annotated[
-    list[Literal["v1", "Contrastive", "Combined", "union"]],
+    list[Mix],
     Field(min_length=1),
     AfterValidator(distinct),
 ]

@@ -34,9 +34,9 @@ def _training_seconds(
     return views * recipe.image_size**2 * _PIXEL_SECONDS[recipe.architecture] / 2
 
 
-def _count(images: pd.DataFrame, *keys: str) -> pd.DataFrame:
+def _count(images: pd.DataFrame) -> pd.DataFrame:
     """For each cell: `images`, and the sum of every other column."""
-    grouped = images.assign(images=1).groupby(["label", "group", *keys], observed=True)
+    grouped = images.assign(images=1).groupby(["label", "group"], observed=True)
     return grouped.sum().reset_index()
 
 
