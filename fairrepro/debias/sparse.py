@@ -17,12 +17,13 @@ from torch.nn import functional
 class SparseRows:
     """A batch of flattened images. Two networks that read it share the cost of transposing it."""
 
-    def __init__(self, matrix: sparse.csr_array) -> None:
+    def __init__(self, matrix: sparse.csr_array | sparse.csc_array) -> None:
         self.matrix = matrix
 
     @cached_property
     def transposed(self) -> "SparseRows":
-        return SparseRows(self.matrix.tocsc().T)
+        # A matrix stored by column has the arrays of its transpose stored by row.
+        return SparseRows(self.matrix.tocsc())
 
     def __matmul__(self, dense: torch.Tensor) -> torch.Tensor:
         columns, starts, values = map(
@@ -41,13 +42,11 @@ class SparseRows:
 def compress(pixels: np.ndarray) -> sparse.csr_array:
     """Images as the rows of a sparse float32 matrix."""
     flat = pixels.reshape(len(pixels), -1)
-    lit = flat != 0
-    starts = np.concatenate([[0], lit.sum(axis=1).cumsum()]).astype(np.int32)
-    positions = np.flatnonzero(lit)
-    columns = (positions % flat.shape[1]).astype(np.int32)
-    return sparse.csr_array(
-        (flat.ravel()[positions].astype(np.float32), columns, starts), flat.shape
-    )
+    width, positions = flat.shape[1], np.flatnonzero(flat != 0)
+    starts = positions.searchsorted(width * np.arange(len(flat) + 1)).astype(np.int32)
+    values = flat.take(positions).astype(np.float32)
+    positions %= width
+    return sparse.csr_array((values, positions.astype(np.int32), starts), flat.shape)
 
 
 class _SparseProduct(torch.autograd.Function):

@@ -7,6 +7,7 @@ import torch
 
 from fairrepro.backbones import ImageNetWeights
 from fairrepro.debias import capture
+from fairrepro.debias.adam import Adam
 from fairrepro.debias.batches import Feed
 from fairrepro.debias.difficulty import Difficulty
 from fairrepro.debias.networks import Layout, Networks, Pixels
@@ -51,30 +52,29 @@ class Training:
             and is_packaged(objective)
         )
         # Adam treats each weight on its own, so one optimiser equals the authors' two.
-        optimiser = torch.optim.Adam(
-            self.networks.parameters(), recipe.learning_rate, fused=True, capturable=captures
-        )
+        optimiser = Adam(self.networks)
 
         def learn(step: int, index: torch.Tensor, pixels: Pixels) -> torch.Tensor:
             members = None if amplified is None else amplified[index]
             batch = Batch(step, pixels, self.feed.target[index], index, members)
-            optimiser.zero_grad()
             loss = objective(self.networks, batch, self.context)
-            loss.backward()
-            optimiser.step()
+            optimiser.step(loss, self._rate(step))
             return loss.detach()
 
         replayer = capture.Replayer(self.context.random)
         batches = self.feed.shuffled(self.seed, balanced=balanced)
         for step, (index, pixels) in zip(range(count), batches, strict=False):
-            if self.networks.layout == "disentangled":
-                decays = max(0, step // recipe.phase - 1)
-                optimiser.param_groups[0]["lr"] = recipe.learning_rate * recipe.decay**decays
             if captures and isinstance(pixels, torch.Tensor):
-                phase = step > recipe.phase, optimiser.param_groups[0]["lr"]
+                phase = step > recipe.phase, self._rate(step)
                 yield replayer(partial(learn, step), phase, index, pixels)
             else:
                 yield learn(step, index, pixels)
+
+    def _rate(self, step: int) -> float:
+        """DisEnt lowers its rate after each phase from the second on."""
+        recipe = self.feed.recipe
+        decays = max(0, step // recipe.phase - 1) if self.networks.layout == "disentangled" else 0
+        return recipe.learning_rate * recipe.decay**decays
 
     @torch.no_grad()
     def logits(self, feed: Feed, *, biased: bool = False) -> torch.Tensor:

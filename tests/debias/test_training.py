@@ -6,6 +6,7 @@ import pytest
 import torch
 
 from fairrepro.debias import capture, measurements, objectives
+from fairrepro.debias.adam import Adam
 from fairrepro.debias.batches import Feed, shift_and_flip
 from fairrepro.debias.ensemble import vote
 from fairrepro.debias.recipes import Ensemble
@@ -90,9 +91,7 @@ def test_divergence_is_an_error_and_not_a_result(digits, recipe):
 
 def test_disent_lowers_its_rate_after_two_three_and_four_fifths(feed, monkeypatch):
     rates = []
-    monkeypatch.setattr(
-        torch.optim.Adam, "step", lambda self: rates.append(self.param_groups[0]["lr"])
-    )
+    monkeypatch.setattr(Adam, "step", lambda self, loss, rate: rates.append(rate))
     list(Training(feed, "disentangled", 0).steps(objectives.disent, 10))
     assert rates == pytest.approx([0.01] * 4 + [0.005] * 2 + [0.0025] * 2 + [0.00125] * 2)
 
@@ -133,8 +132,5 @@ def test_replayed_steps_see_each_batch_and_each_phase(digits, recipe, monkeypatc
     monkeypatch.setattr(capture, "wanted", lambda _: True)
     monkeypatch.setattr(capture, "on_side_stream", lambda work: work())
     monkeypatch.setattr(capture, "record", lambda work, _: captured.append(work) or work)
-    monkeypatch.setattr(
-        torch.optim, "Adam", lambda *a, capturable, adam=torch.optim.Adam, **k: adam(*a, **k)
-    )
     assert torch.equal(losses(), expected)
     assert len(captured) == 5
