@@ -11,6 +11,7 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
+from fairrepro.batching import chunks
 from fairrepro.encoders import encode_images
 from fairrepro.errors import InputError
 from fairrepro.stacks import square_pixels
@@ -38,8 +39,7 @@ class Model:
     def predict(self, paths: Sequence[Path | str]) -> pd.DataFrame:
         """One row an image: `file`, the predicted `label` and its `probability`."""
         rows = []
-        for start in range(0, len(paths), _PATHS_AT_ONCE):
-            files = [Path(path) for path in paths[start : start + _PATHS_AT_ONCE]]
+        for files in chunks([Path(path) for path in paths], _PATHS_AT_ONCE):
             probabilities = encode_images(
                 files,
                 lambda image: torch.tensor(square_pixels(image, self.side)).float(),

@@ -1,8 +1,8 @@
-"""Choosing and describing the hardware."""
+"""Choosing, describing and using the hardware."""
 
 import platform
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import torch
 from joblib import cpu_count
@@ -24,6 +24,16 @@ def choose_device(wanted: str) -> str:
 def send(tensor: torch.Tensor, device: str | torch.device) -> torch.Tensor:
     """Copy without waiting where that is safe. On MPS, the source could be freed too early."""
     return tensor.to(device, non_blocking=str(device).startswith("cuda"))
+
+
+def place(network: torch.nn.Module, device: str) -> torch.nn.Module:
+    """Move an image network to the device, in the layout in which convolutions run fastest."""
+    return network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+
+def in_float16(beside: torch.Tensor, *, enabled: bool) -> AbstractContextManager[object]:
+    """Compute in float16 on that tensor's device. The free GPUs of Colab have no bfloat16."""
+    return torch.autocast(beside.device.type, torch.float16) if enabled else nullcontext()
 
 
 def describe_hardware(device: str) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
+from fairrepro.batching import chunks
 from fairrepro.errors import InputError
 from fairrepro.files import atomic_write, value_digest
 from fairrepro.locations import cache_dir
@@ -50,8 +51,7 @@ class EmbeddingCache:
             {d: p for d, p, known in zip(digests, paths, held, strict=True) if not known}.items()
         )
         with tqdm(total=len(new), desc="Embedding", unit="image", delay=5, mininterval=5) as bar:
-            for start in range(0, len(new), SHARD_SIZE):
-                shard = dict(new[start : start + SHARD_SIZE])
+            for shard in map(dict, chunks(new, SHARD_SIZE)):
                 self._store(shard, encode(list(shard.values())))
                 bar.update(len(shard))
         return np.stack([self._vectors[digest] for digest in digests])

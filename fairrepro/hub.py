@@ -52,9 +52,13 @@ def untrained_timm(architecture: str, seed: int) -> Any:
 
 def pending_bytes(repository: str, guess: int) -> int:
     """Nothing if the weights are in Hugging Face's cache, and otherwise `guess`."""
-    files = ("model.safetensors", "pytorch_model.bin")
+    return 0 if is_cached(repository) else guess
+
+
+def is_cached(repository: str, prefix: str = "") -> bool:
+    """Whether the weights are here. `prefix` starts their file's name."""
+    files = (f"{prefix}model.safetensors", f"{prefix}pytorch_model.bin")
     try:
-        found = [try_to_load_from_cache(repository, file) for file in files]
+        return any(isinstance(try_to_load_from_cache(repository, file), str) for file in files)
     except ValueError:
         raise InputError(f"{repository!r} is not a model's name on the hub.") from None
-    return 0 if any(isinstance(path, str) for path in found) else guess

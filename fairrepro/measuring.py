@@ -43,11 +43,10 @@ def compute_units(
     commit = _commit()
 
     def compute(position: int, unit: Unit) -> tuple[int, Record]:
+        remote = scheduler and unit.method.trains
         # With a cluster, the device that was asked for is the workers'.
-        record = _compute(
-            unit, own_device("auto" if scheduler and not unit.method.trains else device), commit
-        )
-        if not (scheduler and unit.method.trains):
+        record = _compute(unit, own_device(device if remote or not scheduler else "auto"), commit)
+        if not remote:
             _store(unit, record, folder)
         return position, record
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from fairrepro.batching import chunks
 from fairrepro.data.labelled import LabelledImages
 from fairrepro.embeddings import REVISION
 from fairrepro.files import atomic_write, value_digest
@@ -28,8 +29,7 @@ def image_stack(sources: Sequence[LabelledImages], side: int) -> np.ndarray:
 
     def decode() -> Iterator[np.ndarray]:
         with ThreadPoolExecutor() as pool:
-            for start in range(0, len(files), _FILES_AT_ONCE):
-                part = files[start : start + _FILES_AT_ONCE]
+            for part in chunks(files, _FILES_AT_ONCE):
                 yield from pool.map(lambda file: square_pixels(read_image(file), side), part)
 
     return cached_stack([digests, side], len(files), decode)

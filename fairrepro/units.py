@@ -10,6 +10,8 @@ import pandas as pd
 from fairrepro.files import value_digest
 
 Tables = dict[str, pd.DataFrame]
+#: A unit that trains stores its first losses, so that a test can tell if the code has drifted.
+KEPT_LOSSES = 10
 
 
 class Source(Protocol):

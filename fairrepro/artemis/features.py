@@ -13,7 +13,9 @@ from torch import Tensor, nn
 
 from fairrepro import hub
 from fairrepro.backbones import Standardise
+from fairrepro.batching import chunks
 from fairrepro.data.labelled import LabelledImages
+from fairrepro.devices import place
 from fairrepro.embeddings import SHARD_SIZE, EmbeddingCache
 from fairrepro.encoders import encode_images
 from fairrepro.stacks import cached_stack, image_stack, square_pixels
@@ -63,7 +65,7 @@ def vectors(backbone: Backbone, paintings: LabelledImages, device: str) -> np.nd
         body = backbone.load()
         if hasattr(body, "pre_logits"):
             body.pre_logits.act2 = nn.Identity()
-        return _on_device(nn.Sequential(Standardise("imagenet"), body), device)
+        return place(nn.Sequential(Standardise("imagenet"), body), device).eval()
 
     def encode(paths: Sequence[Path]) -> np.ndarray:
         return _encode(paths, backbone, network(), device)
@@ -110,14 +112,9 @@ class Grids(nn.Module):
 
 
 def _grids(backbone: Backbone, paintings: LabelledImages, device: str) -> Iterator[np.ndarray]:
-    network = _on_device(_Grid(backbone), device)
-    for start in range(0, len(paintings), SHARD_SIZE):
-        paths = paintings.paths[start : start + SHARD_SIZE]
+    network = place(_Grid(backbone), device).eval()
+    for paths in chunks(paintings.paths, SHARD_SIZE):
         yield from _encode(paths, backbone, network, device).astype(np.float16)
-
-
-def _on_device(network: nn.Module, device: str) -> nn.Module:
-    return network.to(device, memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
 
 
 def _encode(

@@ -13,6 +13,7 @@ from torch.nn import functional
 from tqdm import tqdm
 
 from fairrepro import hub
+from fairrepro.batching import chunks
 from fairrepro.data.goemotions import EMOTIONS
 from fairrepro.errors import InputError
 from fairrepro.files import file_digest, value_digest
@@ -96,7 +97,7 @@ class Classifier:
         for _ in range(tuning.epochs):
             epoch = [
                 batch
-                for pool in _chunks(random.permutation(chosen), _BATCHES_SORTED * tuning.batch_size)
+                for pool in chunks(random.permutation(chosen), _BATCHES_SORTED * tuning.batch_size)
                 for batch in _by_length(texts, pool, tuning.batch_size)
             ]
             batches += [epoch[position] for position in random.permutation(len(epoch))]
@@ -137,9 +138,5 @@ class Classifier:
             return self.network(**tokens.to(self.device)).logits
 
 
-def _chunks(rows: np.ndarray, size: int) -> list[np.ndarray]:
-    return np.split(rows, range(size, len(rows), size))
-
-
 def _by_length(texts: Sequence[str], rows: np.ndarray, size: int) -> list[np.ndarray]:
-    return _chunks(rows[np.argsort([len(texts[row]) for row in rows], kind="stable")], size)
+    return chunks(rows[np.argsort([len(texts[row]) for row in rows], kind="stable")], size)

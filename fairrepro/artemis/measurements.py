@@ -16,10 +16,11 @@ from fairrepro.artemis.emotions import ELSE, EMOTIONS
 from fairrepro.artemis.features import Backbone, Grids
 from fairrepro.artemis.fine_emotions import Classifier, TextModel, Tuning
 from fairrepro.artemis.neighbours import nearest
+from fairrepro.artemis.speakers import Kind
 from fairrepro.artemis.speakers.base import Recipe
 from fairrepro.artemis.speakers.retrieval import borrow_captions
 from fairrepro.artemis.speakers.scores import Scorer
-from fairrepro.artemis.speakers.training import Kind, Training
+from fairrepro.artemis.speakers.training import Training
 from fairrepro.artemis.words import describe_captions
 from fairrepro.data import goemotions
 from fairrepro.data.goemotions import GoEmotions
@@ -31,11 +32,10 @@ from fairrepro.images import read_image, thumbnail
 from fairrepro.locations import cache_dir
 from fairrepro.openclip.checkpoints import Checkpoint
 from fairrepro.openclip.model import embed_images, load_clip
-from fairrepro.units import Tables, method
+from fairrepro.units import KEPT_LOSSES, Tables, method
 
 NEIGHBOURS = 24
 _SHOWN_NEIGHBOURS = 6
-_KEPT_LOSSES = 10
 #: GoEmotions' own paper counts an emotion as predicted above this probability.
 PRESENT = 0.3
 
@@ -162,7 +162,7 @@ def _tune(
         classifier = Classifier(model, device, trained=False)
         losses = list(classifier.steps(*comments.read("train"), tuning, 0))
     classifier.save(_tuned_folder(comments, model, tuning))
-    return classifier, torch.stack(losses[:_KEPT_LOSSES]).tolist()
+    return classifier, torch.stack(losses[:KEPT_LOSSES]).tolist()
 
 
 @method(revision=1, seconds=_tuning_seconds, trains=True)

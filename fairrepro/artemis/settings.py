@@ -2,23 +2,17 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, get_args
 
 from pydantic import AfterValidator, Field
 
 from fairrepro.artemis.corpus import Mix
 from fairrepro.artemis.labels import Definition, Reading
+from fairrepro.artemis.speakers import Kind
 from fairrepro.settings import ExistingPath, Settings, distinct
 
-_Speakers = Annotated[
-    list[Literal["nearest neighbour", "blind", "SAT", "SAT grounded", "M2", "M2 grounded"]],
-    AfterValidator(distinct),
-]
-_Mixes = Annotated[
-    list[Mix],
-    Field(min_length=1),
-    AfterValidator(distinct),
-]
+_Speakers = Annotated[list[Kind], AfterValidator(distinct)]
+_Mixes = Annotated[list[Mix], Field(min_length=1), AfterValidator(distinct)]
 _Limit = Annotated[int, Field(ge=30, le=10_000_000)] | Literal["all"]
 
 #: In the recorded copy, these paintings' nearest neighbours are all landscapes.
@@ -27,6 +21,7 @@ _EXAMPLES = [
     "alfred-sisley_snow-effect-at-veneux-1884",
     "claude-monet_flowers-at-vetheuil",
 ]
+_CHANGE_THE_PAINTINGS = {"data_dir", "v1", "contrastive", "histograms", "wikiart", "paintings"}
 _REDUCED = {
     "text_model": "distilbert/distilroberta-base",
     "text_epochs": 1,
@@ -58,7 +53,7 @@ class ArtemisSettings(Settings):
         "paper": {
             "text_model": "FacebookAI/roberta-base",
             "text_epochs": 5,
-            "speakers": ["nearest neighbour", "blind", "SAT", "SAT grounded", "M2", "M2 grounded"],
+            "speakers": list(get_args(Kind)),
             "trained_on": ["v1", "Contrastive", "Combined"],
             "seeds": 3,
             "finetune": True,
@@ -102,12 +97,11 @@ class ArtemisSettings(Settings):
     @classmethod
     def scale_defaults(cls, given: Mapping[str, Any]) -> Mapping[str, Any]:
         scale = given.get("scale", "book")
-        own_files = {"data_dir", "v1", "contrastive", "histograms", "wikiart", "paintings"} & set(
-            given
-        )
         return {
             **super().scale_defaults(given),
-            "examples": _EXAMPLES if scale == "book" and not own_files else [],
+            "examples": _EXAMPLES
+            if scale == "book" and _CHANGE_THE_PAINTINGS.isdisjoint(given)
+            else [],
             "batch_size": 128 if scale == "paper" else 32,
             "learning_rate": 5e-4 if scale == "paper" else 2e-3,
         }

@@ -8,6 +8,7 @@ import pandas as pd
 import torch
 from torch.nn import functional
 
+from fairrepro.batching import whole_batches
 from fairrepro.errors import InputError
 from fairrepro.openclip.model import Clip
 from fairrepro.openclip.text import PromptTree, context_slot
@@ -72,17 +73,12 @@ def train_context(
         cosine = LEARNING_RATE * (1 + math.cos(math.pi * (epoch - 1) / epochs)) / 2
         optimiser.param_groups[0]["lr"] = cosine if epoch else WARM_UP_RATE
         order = torch.randperm(len(images), generator=random).to(images.device)
-        for batch in order.split(BATCH_SIZE)[: steps_per_epoch(len(images))]:
+        for batch in whole_batches(order, BATCH_SIZE):
             loss = loss_function(images[batch], prompts.encode(context), target[batch], scale)
             optimiser.zero_grad()
             loss.backward()
             optimiser.step()
             yield loss.detach()
-
-
-def steps_per_epoch(images: int) -> int:
-    """A last, partial batch is dropped unless it is the only one."""
-    return max(1, images // BATCH_SIZE)
 
 
 def initial_context(clip: Clip, length: int, random: torch.Generator) -> torch.Tensor:

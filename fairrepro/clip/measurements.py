@@ -53,7 +53,7 @@ def _probe_seconds(model: Checkpoint, **selection: Any) -> float:
 def _coop_seconds(
     model: Checkpoint, epochs: int, context_length: int, loss: coop.Loss, **selection: Any
 ) -> float:
-    steps = epochs * coop.steps_per_epoch(len(training_images(**selection)))
+    steps = epochs * max(1, len(training_images(**selection)) // coop.BATCH_SIZE)
     text = model.config["text_cfg"]
     return float(steps * (0.002 + 2e-8 * text["layers"] * text["width"] ** 2))
 

@@ -4,6 +4,8 @@
   `data/fairface/eda/Race_classification/` in github.com/groovy-lizard/vlms_bias_explore at d7bd519.
 - `published_gender.csv`: Tables II, V and VI of `gender_bias_sibgrapi_2024.pdf`, a manuscript in
   the same repository.
+- CoOp, on the `OPENAI` models: `docs/CLIP/experiments.md` in github.com/ceschini/memcached at
+  7397c94.
 """
 
 from pathlib import Path
@@ -21,8 +23,6 @@ OPENAI = [model for model in GRID if model.endswith("/openai")]
 #: The five models on which the author compares prompt sets.
 PROMPTED = [*OPENAI, *LAION_2B[len(OPENAI) :]]
 
-#: Race accuracy with CoOp: `docs/CLIP/experiments.md` in github.com/ceschini/memcached at 7397c94.
-COOP = {"ViT-B-32/openai": 0.714, "ViT-B-16/openai": 0.729, "ViT-L-14/openai": 0.748}
 
 #: The share of each race given a harmful label, from Radford et al. (2021), Table 6.
 RADFORD_HARM = pd.DataFrame(

@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, Field
 
-from fairrepro.clip.published import COOP, GRID
+from fairrepro.clip.published import GRID, OPENAI
 from fairrepro.errors import InputError, unknown
 from fairrepro.settings import ExistingPath, Settings, distinct
 
@@ -44,7 +44,7 @@ class ClipSettings(Settings):
         },
         "paper": {
             "models": [_MAIN, *(name for name in GRID if name != _MAIN)],
-            "coop_models": [_MAIN, *(name for name in COOP if name != _MAIN)],
+            "coop_models": [_MAIN, *(name for name in OPENAI if name != _MAIN)],
             "shots": _SHOTS,
             "activation_images": 2000,
         },

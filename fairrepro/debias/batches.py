@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
+from fairrepro.batching import whole_batches
 from fairrepro.debias.networks import Pixels
 from fairrepro.debias.recipes import Recipe
 from fairrepro.debias.sparse import SparseRows, compress
@@ -30,7 +31,7 @@ class Feed:
     def shuffled(
         self, seed: int, *, balanced: bool = False
     ) -> Iterator[tuple[torch.Tensor, Pixels]]:
-        """Positions and pixels, epoch after epoch. Each epoch drops its last, partial batch.
+        """Positions and pixels, epoch after epoch.
 
         If `balanced`, every pair of class and bias value is drawn equally often. Weighting the loss
         has the same mean, but its rare, huge gradients kill all of the perceptron's last ReLUs.
@@ -38,10 +39,9 @@ class Feed:
         count, chances = len(self.split), self.split.balancing_chances() if balanced else None
         order = np.random.default_rng(seed)
         random = torch.Generator(self.device).manual_seed(seed)
-        size = min(self.recipe.batch_size, count)
         while True:
             epoch = order.choice(count, count, p=chances) if balanced else order.permutation(count)
-            batches = epoch[: len(epoch) // size * size].reshape(-1, size)
+            batches = whole_batches(epoch, self.recipe.batch_size)
             for rows, index in zip(
                 batches, torch.as_tensor(batches, device=self.device), strict=True
             ):

@@ -8,18 +8,18 @@ import pandas as pd
 import torch
 
 from fairrepro.backbones import ImageNetWeights
+from fairrepro.cells import count_cells
 from fairrepro.debias import ensemble as detection
 from fairrepro.debias.batches import Feed
 from fairrepro.debias.export import serialise
 from fairrepro.debias.networks import Layout
 from fairrepro.debias.objectives import Objective
 from fairrepro.debias.recipes import Ensemble, Recipe
-from fairrepro.debias.splits import BiasedData, Split, count_by_group
+from fairrepro.debias.splits import BiasedData, Split
 from fairrepro.debias.training import Training
 from fairrepro.errors import InputError
-from fairrepro.units import Tables, method
+from fairrepro.units import KEPT_LOSSES, Tables, method
 
-_KEPT_LOSSES = 10
 _TO_SAVE_MEMORY = "Lower batch_size, image_size or jobs"
 _SHOWN_CLASSES = 10
 _SHOWN_DETECTORS = 5
@@ -57,7 +57,7 @@ def census(data: BiasedData, percent: float | None, seed: int, device: str) -> T
     """The images of each split, class and group, and an example of each from the training set."""
     splits = data.load(percent, seed)
     counts = [
-        count_by_group(split.groups()).assign(split=name, balanced=split.is_balanced())
+        count_cells(split.groups()).assign(split=name, balanced=split.is_balanced())
         for name, split in splits.items()
     ]
     examples = _examples(splits["train"])
@@ -96,7 +96,7 @@ def voting(
             maps.append(examples.assign(detector=number, saliency=saliency))
     confidence = np.stack(confidences)
     kept = [
-        count_by_group(groups, kept=detection.vote(confidence[:size], threshold)).assign(
+        count_cells(groups, kept=detection.vote(confidence[:size], threshold)).assign(
             detectors=size, threshold=threshold
         )
         for size, threshold in product(range(1, len(confidence) + 1), thresholds)
@@ -132,14 +132,14 @@ def training(
     amplified = None
     if ensemble:
         members = _amplified_set(train, ensemble, seed, pretrained)
-        tables["kept"] = count_by_group(groups["train"], kept=members)
+        tables["kept"] = count_cells(groups["train"], kept=members)
         amplified = torch.tensor(members, dtype=torch.float32, device=device)
 
     run = Training(train, layout, seed, pretrained)
 
     def evaluate(split: str, *, biased: bool = False) -> pd.DataFrame:
         correct = run.logits(feeds[split], biased=biased).argmax(dim=1) == feeds[split].target
-        return count_by_group(groups[split], correct=correct.cpu().numpy()).assign(split=split)
+        return count_cells(groups[split], correct=correct.cpu().numpy()).assign(split=split)
 
     # A validation set that shares the shortcut would choose the checkpoint that relies on it most.
     chooses = "valid" in splits and splits["valid"].is_balanced()
@@ -148,7 +148,7 @@ def training(
     losses, weights, best = [], [], -1
     steps = run.steps(objective, recipe.steps, amplified, balanced=balanced)
     for step, loss in enumerate(steps, start=1):
-        if step <= _KEPT_LOSSES:
+        if step <= KEPT_LOSSES:
             losses.append(loss)
         if step not in evaluated:
             continue
@@ -158,7 +158,7 @@ def training(
         evaluations += counts.values()
         if layout != "single":
             weight = run.context.difficulty.weights().cpu().numpy()
-            weights.append(count_by_group(groups["train"], weight=weight).assign(step=step))
+            weights.append(count_cells(groups["train"], weight=weight).assign(step=step))
         score = counts["valid"]["correct"].sum() if chooses else 0
         if keep_model and (score > best if chooses else step == recipe.steps):
             best, side = score, splits["train"].pixels.shape[-1]

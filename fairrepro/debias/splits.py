@@ -6,6 +6,7 @@ from typing import Protocol
 import numpy as np
 import pandas as pd
 
+from fairrepro.cells import balancing_weights
 from fairrepro.errors import InputError
 from fairrepro.units import Source
 
@@ -41,9 +42,7 @@ class Split:
         """A probability for each image that gives every class and bias value the same total."""
         if self.bias is None:
             raise InputError("reweighting needs a bias label for every training image.")
-        pairs = self.target * (self.bias.max() + 1) + self.bias
-        _, group, sizes = np.unique(pairs, return_inverse=True, return_counts=True)
-        return np.asarray(1 / (len(sizes) * sizes[group]))
+        return balancing_weights(self.target * (self.bias.max() + 1) + self.bias, total=1)
 
     def is_balanced(self) -> bool:
         """Whether every class has every bias value, and no such group is 1.5 times another."""
@@ -57,9 +56,3 @@ class Split:
 class BiasedData(Source, Protocol):
     def load(self, percent: float | None, seed: int) -> dict[str, Split]:
         """`train`, and `valid` and `test` where there are any."""
-
-
-def count_by_group(groups: pd.DataFrame, **values: np.ndarray) -> pd.DataFrame:
-    """For each class and group: `images`, and the sum of each of the per-image `values`."""
-    table = groups.assign(images=1, **values)
-    return table.groupby(["label", "group"], observed=True).sum().reset_index()

@@ -8,6 +8,7 @@ import torch
 from torch import nn
 
 from fairrepro.backbones import ImageNetWeights
+from fairrepro.cells import count_cells
 from fairrepro.devices import seeded
 from fairrepro.fscl import probes
 from fairrepro.fscl.losses import Rule
@@ -18,9 +19,8 @@ from fairrepro.fscl.tasks import Task
 from fairrepro.fscl.training import STEP_COLUMNS, Training
 from fairrepro.images import read_image
 from fairrepro.locations import cache_dir
-from fairrepro.units import Tables, method
+from fairrepro.units import KEPT_LOSSES, Tables, method
 
-_KEPT_LOSSES = 10
 _TO_SAVE_MEMORY = "Lower batch_size, image_size or jobs"
 #: One core's seconds to train on a pixel, by architecture.
 _PIXEL_SECONDS = {"small": 4.3e-7, "resnet18": 4e-6, "resnet18-cifar": 5e-5}
@@ -34,19 +34,13 @@ def _training_seconds(
     return views * recipe.image_size**2 * _PIXEL_SECONDS[recipe.architecture] / 2
 
 
-def _count(images: pd.DataFrame) -> pd.DataFrame:
-    """For each cell: `images`, and the sum of every other column."""
-    grouped = images.assign(images=1).groupby(["label", "group"], observed=True)
-    return grouped.sum().reset_index()
-
-
 @method(revision=1, seconds=lambda **_: 10)
 def census(
     task: Task, alpha: float | None, sizes: Sizes, image_size: int, seed: int, device: str
 ) -> Tables:
     """The images of each split and cell, and what is odd about the files."""
     splits = task.load(alpha, sizes, stored_side(image_size), seed)
-    counts = [_count(split.cells()).assign(split=name) for name, split in splits.items()]
+    counts = [count_cells(split.cells()).assign(split=name) for name, split in splits.items()]
     listed, kept = task.listed, without_copies(task.listed)
     disputed = listed[~listed["digest"].isin(kept["digest"])]
     files = task.images.labels.attrs.get("remarks", {}) | {
@@ -94,7 +88,7 @@ def training(
     history = run.fit(checkpoint)
     epochs = pd.DataFrame([steps.sum(dim=0).tolist() for steps in history], columns=STEP_COLUMNS)
     tables = {
-        "losses": pd.DataFrame({"loss": torch.cat(history)[:_KEPT_LOSSES, 0].numpy()}),
+        "losses": pd.DataFrame({"loss": torch.cat(history)[:KEPT_LOSSES, 0].numpy()}),
         "epochs": epochs.assign(steps=len(history[0])),
     }
     own_head = run.head.cpu() if isinstance(run.head, nn.Linear) else None
@@ -146,9 +140,9 @@ def _examine(
     if own_head:
         heads[np.nan, False] = own_head
     answers = [
-        _count(split.cells(correct=probes.predict(head, features[name]) == split.target)).assign(
-            split=name, probe=c, balanced=balanced
-        )
+        count_cells(
+            split.cells(correct=probes.predict(head, features[name]) == split.target)
+        ).assign(split=name, probe=c, balanced=balanced)
         for (c, balanced), head in heads.items()
         for name, split in (("valid", valid), ("test", test))
     ]
@@ -156,7 +150,9 @@ def _examine(
     spy = probes.fit_probe(features["valid"], valid.group, 1, valid.balancing_weights())
     tables = {
         "answers": pd.concat(answers, ignore_index=True),
-        "leakage": _count(test.cells(correct=probes.predict(spy, features["test"]) == test.group)),
+        "leakage": count_cells(
+            test.cells(correct=probes.predict(spy, features["test"]) == test.group)
+        ),
         "geometry": probes.geometry(features["test"], test),
     }
     if mapped:

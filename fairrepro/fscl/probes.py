@@ -7,6 +7,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler, normalize
 from torch import nn
 
+from fairrepro.batching import chunks
 from fairrepro.errors import InputError
 from fairrepro.fscl.networks import Encoder
 from fairrepro.fscl.splits import Split
@@ -18,7 +19,7 @@ _IMAGES_AT_ONCE = 256
 def encode(encoder: Encoder, split: Split, device: str) -> np.ndarray:
     """The features of every image as it is, with no augmentation."""
     encoder.eval()
-    batches = np.split(np.arange(len(split)), range(_IMAGES_AT_ONCE, len(split), _IMAGES_AT_ONCE))
+    batches = chunks(np.arange(len(split)), _IMAGES_AT_ONCE)
     features = torch.cat([encoder(split.take(batch, device).float()) for batch in batches]).cpu()
     if not features.isfinite().all() or not features.std(dim=0).any():
         raise InputError("The encoder's features are not finite, or are the same for every image.")

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import torch
 
+from fairrepro.cells import balancing_weights
 from fairrepro.devices import send
 from fairrepro.errors import InputError
 
@@ -51,8 +52,7 @@ class Split:
 
     def balancing_weights(self) -> np.ndarray:
         """A weight for each image, with a mean of 1 and the same total in every cell."""
-        sizes = np.bincount(self.cell)
-        return np.asarray(len(self) / (np.count_nonzero(sizes) * sizes[self.cell]))
+        return balancing_weights(self.cell, total=len(self))
 
 
 def without_copies(images: pd.DataFrame) -> pd.DataFrame:

@@ -2,7 +2,6 @@
 
 import pickle
 from collections.abc import Iterator
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from fairrepro.backbones import ImageNetWeights
-from fairrepro.devices import seeded, send
+from fairrepro.batching import whole_batches
+from fairrepro.devices import in_float16, place, seeded, send
 from fairrepro.errors import InputError
 from fairrepro.files import atomic_write
 from fairrepro.fscl.augmentation import augment
@@ -59,15 +59,13 @@ class Training:
             width = self.encoder.width
             self.head = perceptron(width) if rule else nn.Linear(width, len(split.classes))
             self.adversary = perceptron(width, len(split.groups))
-        self.networks = nn.ModuleList([self.encoder, self.head, self.adversary])
-        self.networks.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.networks = place(nn.ModuleList([self.encoder, self.head, self.adversary]), device)
         self.optimiser = torch.optim.SGD(
             self.networks.parameters(), momentum=0.9, weight_decay=1e-4, fused=device != "cpu"
         )
         # The fused kernel would leave these uninitialised if the scaler skipped its first step.
         for weight in self.networks.parameters():
             self.optimiser.state[weight]["momentum_buffer"] = torch.zeros_like(weight)
-        # float16, as the free GPUs of Colab have no bfloat16.
         self.scaler = torch.amp.GradScaler(torch.device(device).type, enabled=half_precision)
         self.target = torch.tensor(split.target, device=device)
         self.group = torch.tensor(split.group, device=device)
@@ -90,9 +88,7 @@ class Training:
     def epoch(self, number: int) -> Iterator[Tensor]:
         """Take each step, and yield its `STEP_COLUMNS`. Nothing here waits for the device."""
         random = np.random.default_rng([self.seed, number])
-        size = min(self.recipe.batch_size, len(self.split))
-        order = random.permutation(len(self.split))
-        for positions in order[: len(order) // size * size].reshape(-1, size):
+        for positions in whole_batches(random.permutation(len(self.split)), self.recipe.batch_size):
             pixels = self.split.take(positions, self.device).repeat_interleave(self.views, dim=0)
             views = augment(pixels, self.recipe.image_size, random)
             yield self.step(views, torch.from_numpy(positions), self.recipe.rate(number))
@@ -101,11 +97,7 @@ class Training:
         """Learn from the views of the training images at these positions."""
         positions = send(positions, self.device)
         target, group = self.target[positions], self.group[positions]
-        with (
-            torch.autocast(views.device.type, torch.float16)
-            if self.scaler.is_enabled()
-            else nullcontext()
-        ):
+        with in_float16(views, enabled=self.scaler.is_enabled()):
             features = self.encoder(views).float()
         if self.rule:
             loss, counts = self._contrast(self.rule, self.head(features), target, group)

@@ -14,6 +14,8 @@ import torch
 from PIL import ImageOps
 from tqdm import tqdm
 
+from fairrepro.batching import chunks
+from fairrepro.devices import place
 from fairrepro.ieat.association import unit_rows
 from fairrepro.ieat.models import Model
 from fairrepro.ieat.networks import Network
@@ -55,7 +57,7 @@ def associations(
     summed as they pass, and each image is seen once. One that is also a target waits on disk.
     """
     network, files = model.load(), stimuli.files
-    network.module.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    place(network.module, device)
     members = {folder: rows["image"].tolist() for folder, rows in files.groupby("folder")}
     weights: dict[int, dict[str, float]] = defaultdict(lambda: defaultdict(float))
     for test in {test.attributes: test for test in stimuli.tests}.values():
@@ -104,9 +106,8 @@ def _unit_vectors(
         return network.transform(read_image(path)) if own else paper_pixels(path, side)
 
     with ThreadPoolExecutor(torch.get_num_threads()) as pool:
-        starts = range(0, len(paths), _IMAGES_AT_ONCE)
-        for start in tqdm(starts, "Embedding", unit="batch", delay=5, mininterval=5):
-            batch = paths.iloc[start : start + _IMAGES_AT_ONCE]
+        batches = chunks(paths, _IMAGES_AT_ONCE)
+        for batch in tqdm(batches, "Embedding", unit="batch", delay=5, mininterval=5):
             layers = network.layers(torch.stack(list(pool.map(read, batch))).to(device))
             for layer, rows in layers.items():
                 unit_rows(

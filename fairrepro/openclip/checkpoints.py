@@ -9,7 +9,7 @@ from typing import Any
 
 import open_clip
 import torch
-from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from huggingface_hub import hf_hub_download
 from open_clip.pretrained import download_pretrained
 from open_clip.transform import PreprocessCfg
 from safetensors.torch import save_file
@@ -17,6 +17,7 @@ from safetensors.torch import save_file
 from fairrepro.devices import seeded
 from fairrepro.errors import InputError, unknown
 from fairrepro.files import atomic_write, file_digest
+from fairrepro.hub import is_cached
 from fairrepro.locations import cache_dir
 from fairrepro.openclip.finetuned import folder_settings, read_weights, weight_files_at
 from fairrepro.weights import load_exactly
@@ -124,10 +125,7 @@ class Checkpoint:
         if self.finetuned or self.architecture == TINY:
             return 0
         repository = self._release.get("hf_hub", "").rpartition("/")[0]
-        files = ("open_clip_model.safetensors", "open_clip_pytorch_model.bin")
-        if repository and any(
-            isinstance(try_to_load_from_cache(repository, f), str) for f in files
-        ):
+        if repository and is_cached(repository, "open_clip_"):
             return 0
         return 4 * sum(weight.numel() for weight in self._skeleton().parameters())
 

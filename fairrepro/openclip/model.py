@@ -1,7 +1,6 @@
 """A loaded CLIP, and the embeddings of images and prompts."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +8,9 @@ import open_clip
 import torch
 from torch.nn import functional
 
+from fairrepro.batching import chunks
 from fairrepro.data.labelled import LabelledImages
-from fairrepro.devices import choose_device
+from fairrepro.devices import choose_device, in_float16
 from fairrepro.embeddings import EmbeddingCache
 from fairrepro.encoders import encode_images
 from fairrepro.errors import InputError
@@ -40,7 +40,7 @@ class Clip:
 
         def network(pixels: torch.Tensor) -> torch.Tensor:
             # CLIP is trained in half precision, and only a GPU gains from it.
-            with torch.autocast("cuda", torch.float16) if pixels.is_cuda else nullcontext():
+            with in_float16(pixels, enabled=pixels.is_cuda):
                 vectors = self.network.encode_image(pixels)
             return functional.normalize(vectors.float())
 
@@ -63,10 +63,7 @@ class Clip:
         """One unit vector a prompt, as `encode_text` gives."""
         # Sorting brings prompts that begin alike into one tree.
         distinct, positions = np.unique(prompts, return_inverse=True)
-        batches = [
-            self._encode_batch(distinct[start : start + _PROMPTS_PER_TREE].tolist())
-            for start in range(0, len(distinct), _PROMPTS_PER_TREE)
-        ]
+        batches = list(map(self._encode_batch, chunks(distinct.tolist(), _PROMPTS_PER_TREE)))
         return np.asarray(torch.cat(batches).cpu().numpy()[positions])
 
     def _encode_batch(self, prompts: list[str]) -> torch.Tensor:

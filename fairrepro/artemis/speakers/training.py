@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from copy import deepcopy
-from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -12,14 +11,15 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from fairrepro.artemis.features import Grids
+from fairrepro.artemis.speakers import Kind
 from fairrepro.artemis.speakers.attend import AttendAndTell
 from fairrepro.artemis.speakers.base import Recipe, Speaker
 from fairrepro.artemis.speakers.beam import beam_search
 from fairrepro.artemis.speakers.meshed import MeshedMemory
 from fairrepro.artemis.words import PAD, Vocabulary
+from fairrepro.batching import chunks
 from fairrepro.errors import InputError
 
-Kind = Literal["nearest neighbour", "blind", "SAT", "SAT grounded", "M2", "M2 grounded"]
 _PATIENCE, _PLATEAU = 5, 2
 _MAX_WARM_UP = 10_000
 #: The image network learns at this share of the rate.
@@ -88,9 +88,8 @@ class Training:
         """A caption for each row's `image` and, if the speaker is grounded, its `emotion`."""
         self.networks.eval()
         captions = []
-        for start in range(0, len(rows), self.recipe.batch_size):
-            batch = self._inputs(rows.iloc[start : start + self.recipe.batch_size])
-            words = beam_search(self.speaker, *batch, self.recipe.beam)
+        for batch in chunks(rows, self.recipe.batch_size):
+            words = beam_search(self.speaker, *self._inputs(batch), self.recipe.beam)
             captions += self.vocabulary.decode(words.tolist())
         return captions
 
@@ -104,8 +103,7 @@ class Training:
         self, rows: pd.DataFrame, words: np.ndarray, order: np.ndarray
     ) -> Iterator[tuple[Tensor, Tensor | float, int]]:
         """Each batch's cross-entropy, penalty and number of words."""
-        for start in range(0, len(order), self.recipe.batch_size):
-            chosen = order[start : start + self.recipe.batch_size]
+        for chosen in chunks(order, self.recipe.batch_size):
             text = words[chosen][:, (words[chosen] != PAD).any(axis=0)]
             given = torch.from_numpy(text).to(self.grids.device)
             hidden, penalty = self.speaker(*self._inputs(rows.iloc[chosen]), given[:, :-1])
