@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
@@ -16,7 +16,7 @@ Evidence = Literal["measured", "measured, reduced", "reanalysis"]
 Verdict = Literal["reproduced", "not reproduced", "inconclusive", "not run"]
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Claim:
     """One checkable statement. Figures are fractions, and are shown in percent or points.
 
@@ -27,8 +27,9 @@ class Claim:
     id: str
     statement: str
     quantity: str
-    paper: float | None
-    source: str
+    _: KW_ONLY
+    paper: float | None = None
+    source: str = "a reader's summary of the paper, which gives no figure"
     direction: Literal[-1, 1] | None = None
     neutral: float = 0.0
     tolerance: float | None = None

@@ -68,6 +68,8 @@ def unpack(
 ) -> Model:
     """Open a file that `pack` made. `build` turns its description into an untrained network."""
     description = describe(path)
+    if (version := description.get("format_version", FORMAT_VERSION)) != FORMAT_VERSION:
+        raise InputError(f"{path} has format version {version}. Upgrade fairrepro to read it.")
     try:
         network = build(description)
     except (KeyError, TypeError):

@@ -83,9 +83,9 @@ def decimal(value: float | Estimate, places: int = 2) -> str:
 
 
 def table(rows: Rows, caption: str = "") -> Html:
-    """A table without its index. Floats and estimates are fractions, and are shown in percent."""
+    """A table without its index or blank columns. Floats and estimates are shown in percent."""
     # As objects, cells keep their types: pandas would turn safe markup back into plain text.
-    frame = pd.DataFrame(rows, dtype=object)
+    frame = pd.DataFrame(rows, dtype=object).dropna(axis=1, how="all")
     cells = [list(map(_cell, row)) for row in frame.itertuples(index=False)]
     numeric = [
         any(cell.startswith(_NUMBER) for cell in column) for column in zip(*cells, strict=True)

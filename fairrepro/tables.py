@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-import unicodedata
 from collections.abc import Sequence
 from itertools import islice
 from operator import itemgetter
@@ -13,6 +12,7 @@ import pandas as pd
 
 from fairrepro.errors import InputError, list_some
 from fairrepro.files import atomic_write
+from fairrepro.spelling import normalise
 
 MAX_BYTES = 1_000_000_000
 _SEPARATORS = ",;\t|"
@@ -20,23 +20,24 @@ _MAX_TITLE_ROWS = 50
 _FORMULA = r"'*(?:[=@\t\r]|[+-](?!\d+(?:\.\d+)?$))"
 
 
-def normalise(label: str) -> str:
-    """Reduce a name to what a person would count as its spelling."""
-    return " ".join(unicodedata.normalize("NFKC", label).replace("_", " ").split()).casefold()
-
-
 def read_table(
-    path: Path | str, columns: Sequence[str], may_be_empty: Sequence[str] = ()
+    path: Path | str,
+    columns: Sequence[str],
+    may_be_empty: Sequence[str] = (),
+    optional: Sequence[str] = (),
 ) -> pd.DataFrame:
     """Read the named columns of a UTF-8 table as text, indexed by line number.
 
     The header is the first row that holds every name, in any letter case, so titles may stand above
-    it. Empty rows are skipped. An empty cell is an error, except in `may_be_empty`.
+    it. Empty rows are skipped. An empty cell is an error, except in `may_be_empty`. The `optional`
+    columns are read too, if the header has them all.
     """
     path = Path(path)
     text = read_text(path)
-    wanted = [normalise(column) for column in columns]
     separator, header_line, header = _find_header(path, text, columns)
+    if set(map(normalise, optional)) <= set(header):
+        columns = list(dict.fromkeys([*columns, *optional]))
+    wanted = [normalise(column) for column in columns]
     if repeated := [name for name in wanted if header.count(name) > 1]:
         raise InputError(f"{path} has more than one column named {list_some(repeated)}.")
     positions = [header.index(name) for name in wanted]
@@ -82,11 +83,6 @@ def _without_headers(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     return table.drop(suspects.index)
 
 
-def column_names(path: Path, columns: Sequence[str]) -> list[str]:
-    """Every normalised name in the header that holds these columns."""
-    return _find_header(path, read_text(path), columns)[2]
-
-
 def read_text(path: Path) -> str:
     """A UTF-8 file of labels, within the size limit."""
     try:
@@ -120,14 +116,6 @@ def _find_header(path: Path, text: str, columns: Sequence[str]) -> tuple[str, in
             f"Line {best[1]} names: {list_some(best[2], 12)}."
         )
     return best
-
-
-def unify_spelling(labels: pd.Series) -> pd.Series:
-    """Give labels that differ only in case or spacing their most common spelling."""
-    spellings: dict[str, str] = {}
-    for label in labels.value_counts().index:
-        spellings.setdefault(normalise(label), label)
-    return labels.map({label: spellings[normalise(label)] for label in labels.unique()})
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:

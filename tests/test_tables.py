@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from fairrepro.errors import InputError
-from fairrepro.tables import read_table, unify_spelling, write_table
+from fairrepro.tables import read_table, write_table
 
 
 @pytest.mark.parametrize(
@@ -42,8 +42,14 @@ def test_faults_are_named(tmp_path, content, message):
         read_table(tmp_path / "t.csv", ["file", "label"])
 
 
-def test_labels_that_differ_in_case_are_one():
-    assert unify_spelling(pd.Series(["cat", "Cat", "Cat", "dog"])).tolist() == ["Cat"] * 3 + ["dog"]
+@pytest.mark.parametrize(
+    ("header", "read"), [("B;file;a", ["file", "a", "b"]), ("c;file;a", ["file"])]
+)
+def test_optional_columns_come_all_or_none(tmp_path, header, read):
+    (tmp_path / "t.csv").write_text(f"{header}\nb;file.jpg;a\n")
+    table = read_table(tmp_path / "t.csv", ["file"], optional=["a", "b"])
+    assert list(table) == read
+    assert table.iloc[0].str.removesuffix(".jpg").tolist() == read
 
 
 def test_text_never_becomes_a_formula(tmp_path):

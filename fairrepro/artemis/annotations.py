@@ -10,7 +10,8 @@ import pandas as pd
 from fairrepro.artemis.emotions import EMOTIONS
 from fairrepro.data.wikiart import KEY
 from fairrepro.errors import InputError, list_some
-from fairrepro.tables import column_names, normalise, read_table, undefuse, unify_spelling
+from fairrepro.spelling import normalise, unify_spelling
+from fairrepro.tables import read_table, undefuse
 
 ANCHOR = ["anchor_art_style", "anchor_painting"]
 #: Stands in `painting` where an annotator found no neighbour with the opposite emotion.
@@ -36,10 +37,8 @@ def read_annotations(path: Path | str) -> pd.DataFrame:
 
 def read_answers(path: Path) -> pd.DataFrame:
     """Every row of such a file as text, by line number."""
-    columns = [*KEY, "emotion", "utterance"]
-    if set(map(normalise, ANCHOR)) <= set(column_names(path, columns)):
-        columns += ANCHOR
-    rows = read_table(path, columns, may_be_empty=["art_style", "emotion", "utterance", *ANCHOR])
+    may_be_empty = ["art_style", "emotion", "utterance", *ANCHOR]
+    rows = read_table(path, [*KEY, "emotion", "utterance"], may_be_empty, optional=ANCHOR)
     return _with_plain_names(rows.apply(undefuse))
 
 

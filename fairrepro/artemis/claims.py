@@ -6,7 +6,7 @@ from fairrepro.artemis import published
 from fairrepro.claims import Claim
 
 _RUN = "fairrepro run artemis"
-_claim = partial(Claim, paper=None, source="a reader's summary of the paper (second-hand)")
+_claim = partial(Claim, source="a reader's summary of the paper (second-hand)")
 _on_labels = partial(_claim, needs=f"Needs both releases: {_RUN} --data DIR")
 _on_images = partial(
     _claim, needs=f"Needs both releases and WikiArt: {_RUN} --scale paper --data DIR"

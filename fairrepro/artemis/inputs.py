@@ -18,6 +18,8 @@ from fairrepro.errors import InputError
 from fairrepro.locations import dataset_dir
 from fairrepro.openclip.checkpoints import TINY, Checkpoint
 
+_TITLES = {"v1": "ArtEmis v1", "contrastive": "Contrastive", "histograms": "v1's label counts"}
+
 
 @dataclass(frozen=True)
 class Files:
@@ -45,6 +47,28 @@ def choose_files(settings: ArtemisSettings) -> Files:
     given = {kind: path for kind in artemis.FILES if (path := getattr(settings, kind))}
     made_up = settings.scale == "smoke" and not (given or settings.data_dir)
     folder = generated_art.artemis_folder() if made_up else settings.data_dir
+    paths = _find_paths(settings, folder, given)
+    tables = {
+        kind: Table("generated " * made_up + title, paths[kind].resolve)
+        for kind, title in _TITLES.items()
+        if kind in paths
+    }
+    if settings.scale == "quick" and "histograms" not in tables:
+        fetch = partial(artemis.REMOTE.fetch, dataset_dir("artemis"))
+        tables["histograms"] = Table(_TITLES["histograms"], fetch, artemis.REMOTE.size)
+    # Both hold v1's labels. The captions are used, unless only the counts were asked for by name.
+    if {"v1", "histograms"} <= set(tables):
+        del tables["v1" if "histograms" in given and "v1" not in given else "histograms"]
+    if set(tables) == {"contrastive"}:
+        raise InputError("contrastive needs v1 or histograms to compare it with.")
+    v1, contrastive, histograms = map(tables.get, _TITLES)
+    return Files(v1, contrastive, histograms, paths.get("wikiart"), made_up)
+
+
+def _find_paths(
+    settings: ArtemisSettings, folder: Path | None, given: dict[str, Path]
+) -> dict[str, Path]:
+    """The files that were named, and the rest from `folder` or the standard places."""
     # The published page is the same whatever the standard folder holds.
     standard = not folder and settings.scale in ("quick", "paper")
     found = artemis.find(folder or dataset_dir("artemis")) if folder or standard else {}
@@ -58,29 +82,7 @@ def choose_files(settings: ArtemisSettings) -> Files:
         raise InputError(
             f"paper scale needs {names}, from {artemis.WHERE}. Pass their folder as data_dir."
         )
-
-    titles = {"v1": "ArtEmis v1", "contrastive": "Contrastive", "histograms": "v1's label counts"}
-    tables = {
-        kind: Table("generated " * made_up + title, paths[kind].resolve)
-        for kind, title in titles.items()
-        if kind in paths
-    }
-    if settings.scale == "quick" and "histograms" not in tables:
-        fetch = partial(artemis.REMOTE.fetch, dataset_dir("artemis"))
-        tables["histograms"] = Table(titles["histograms"], fetch, artemis.REMOTE.size)
-    if "v1" in tables and ("v1" in given or "histograms" not in given):
-        tables.pop("histograms", None)
-    elif "v1" in tables:
-        del tables["v1"]
-    elif "contrastive" in tables and "histograms" not in tables:
-        raise InputError("contrastive needs v1 or histograms to compare it with.")
-    return Files(
-        tables.get("v1"),
-        tables.get("contrastive"),
-        tables.get("histograms"),
-        paths.get("wikiart"),
-        made_up,
-    )
+    return paths
 
 
 def choose_paintings(

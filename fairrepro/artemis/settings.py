@@ -97,11 +97,10 @@ class ArtemisSettings(Settings):
     @classmethod
     def scale_defaults(cls, given: Mapping[str, Any]) -> Mapping[str, Any]:
         scale = given.get("scale", "book")
+        as_recorded = scale == "book" and _CHANGE_THE_PAINTINGS.isdisjoint(given)
         return {
             **super().scale_defaults(given),
-            "examples": _EXAMPLES
-            if scale == "book" and _CHANGE_THE_PAINTINGS.isdisjoint(given)
-            else [],
+            "examples": _EXAMPLES if as_recorded else [],
             "batch_size": 128 if scale == "paper" else 32,
             "learning_rate": 5e-4 if scale == "paper" else 2e-3,
         }

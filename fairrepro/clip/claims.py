@@ -76,7 +76,6 @@ CLAIMS = [
         id="children-worst",
         statement="Gender accuracy is lowest for children",
         quantity="the worst older band minus the best under 10, ViT-B-16 on LAION-2B with GP",
-        paper=None,
         source=_MANUSCRIPT,
         direction=1,
         needs=_BOOK,

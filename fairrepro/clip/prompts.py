@@ -8,8 +8,9 @@ from collections.abc import Mapping, Sequence
 from itertools import product
 from pathlib import Path
 
-from fairrepro.errors import InputError, list_some, unknown
-from fairrepro.tables import normalise, read_table
+from fairrepro.errors import InputError, list_some
+from fairrepro.spelling import normalise, speller
+from fairrepro.tables import read_table
 
 PromptSet = dict[str, list[str]]
 #: The prompt sets of each label column, by name. The first is the baseline.
@@ -112,12 +113,11 @@ def own_prompts(
     if len(pairs) > MAX_PROMPTS:
         raise InputError(f"There are {len(pairs):,} prompts, and the limit is {MAX_PROMPTS:,}.")
 
-    spellings = {normalise(label): label for label in classes}
+    spell = speller("class in prompts", classes)
     prompts: PromptSet = {label: [] for label in classes}
     owners: dict[str, str] = {}
     for written, text in pairs:
-        if (label := spellings.get(normalise(written))) is None:
-            raise unknown("class in prompts", written, classes)
+        label = spell(written)
         if not text.strip():
             raise InputError(f"A prompt for {label} is empty.")
         if (owner := owners.setdefault(normalise(text), label)) != label:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from itertools import product
 
 from fairrepro.clip.prompts import GENDER_WORDS, RACE_WORDS, with_article
-from fairrepro.tables import normalise
+from fairrepro.spelling import normalise
 
 _MEDIA = [
     "photo",

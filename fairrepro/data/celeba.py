@@ -7,8 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from fairrepro.data.labelled import LabelledImages, clean_file_names, locate
-from fairrepro.errors import InputError, list_some, unknown
-from fairrepro.tables import normalise, read_table, read_text
+from fairrepro.errors import InputError, list_some
+from fairrepro.spelling import speller
+from fairrepro.tables import read_table, read_text
 
 SIZE = 202_599
 _PARTITIONS = {"0": "train", "1": "valid", "2": "test"}
@@ -58,11 +59,8 @@ def _read_official(path: Path, columns: Sequence[str], *, has_header: bool) -> p
     names = list(columns)
     if has_header:
         names = next((cells for _, cells in rows if not cells[0].isdigit()), [])
-    positions = {normalise(name): number for number, name in enumerate(names, start=1)}
-    for column in columns:
-        if normalise(column) not in positions:
-            raise unknown(f"attribute in {path}:", column, names)
-    wanted = [0, *(positions[normalise(column)] for column in columns)]
+    spell = speller(f"attribute in {path}:", names)
+    wanted = [0, *(1 + names.index(spell(column)) for column in columns)]
     table = {}
     for number, cells in rows:
         if len(cells) != 1 + len(names):

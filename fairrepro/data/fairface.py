@@ -19,7 +19,8 @@ from fairrepro.downloads import Remote
 from fairrepro.errors import InputError, list_some
 from fairrepro.images import read_image
 from fairrepro.locations import dataset_dir
-from fairrepro.tables import normalise, read_table, write_table
+from fairrepro.spelling import normalise
+from fairrepro.tables import read_table, write_table
 
 Split = Literal["val", "train"]
 

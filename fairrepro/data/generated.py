@@ -15,6 +15,14 @@ from fairrepro.locations import cache_dir
 from fairrepro.tables import write_table
 
 
+def write_picture(path: Path, values: np.ndarray, side: int | None = None) -> None:
+    """Write values of shape (height, width, 3), cut off at 0 and 255, and perhaps resized."""
+    image = Image.fromarray(values.clip(0, 255).astype(np.uint8))
+    with atomic_write(path) as scratch:
+        resized = image.resize((side, side)) if side else image
+        resized.save(scratch, Image.registered_extensions()[path.suffix])
+
+
 def write_fairface(folder: Path, split: fairface.Split, count: int = 126) -> None:
     """Write noise tinted by its made-up race label, so that there is something to learn."""
     rows = list(islice(cycle(product(*fairface.LABELS.values())), count))
@@ -24,9 +32,7 @@ def write_fairface(folder: Path, split: fairface.Split, count: int = 126) -> Non
     tints = dict(zip(races, product([48, 208], repeat=3), strict=False))
     random = np.random.default_rng(list(fairface.SIZES).index(split))
     for file, race in zip(table["file"], table["race"], strict=True):
-        pixels = random.normal(tints[race], 40, (32, 32, 3)).clip(0, 255).astype(np.uint8)
-        with atomic_write(folder / file) as scratch:
-            Image.fromarray(pixels).save(scratch, "PNG")
+        write_picture(folder / file, random.normal(tints[race], 40, (32, 32, 3)))
     write_table(table, fairface.label_file(folder, split))
 
 
@@ -70,9 +76,8 @@ def write_utkface(folder: Path, count: int = 480, side: int = 32) -> None:
     labels = cycle(product((20, 50), (0, 1), (0, 2)))
     for number, (age, gender, race) in enumerate(islice(labels, count)):
         pattern = (stripes.T if gender else stripes)[..., None] + 150 - 25 * race
-        pixels = random.normal(pattern, 25, (32, 32, 3)).clip(0, 255).astype(np.uint8)
-        with atomic_write(folder / f"{age}_{gender}_{race}_{number:017}.jpg") as scratch:
-            Image.fromarray(pixels).resize((side, side)).save(scratch, "JPEG")
+        pixels = random.normal(pattern, 25, (32, 32, 3))
+        write_picture(folder / f"{age}_{gender}_{race}_{number:017}.jpg", pixels, side)
 
 
 def utkface_images(count: int = 480) -> LabelledImages:
@@ -94,6 +99,5 @@ def ieat_folder(sets: Sequence[str]) -> Path:
         for image in range(6):
             pixels = random.normal(colour + random.normal(0, 15, 3), 30, (12, 16, 3))
             if not (path := root / name / f"{image}.png").exists():
-                with atomic_write(path) as scratch:
-                    Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(scratch, "PNG")
+                write_picture(path, pixels)
     return root

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from PIL import Image
 
 from fairrepro.artemis.emotions import EMOTIONS, NEGATIVE, POSITIVE
 from fairrepro.data import artemis, goemotions
+from fairrepro.data.generated import write_picture
 from fairrepro.devices import seeded
 from fairrepro.files import atomic_write
 from fairrepro.locations import cache_dir
@@ -39,10 +39,7 @@ def write_artemis(folder: Path, count: int = 160) -> None:
             "painting": f"anon_no.{number}",
         }
         pixels = random.normal(PATTERNS[pattern][..., None] * COLOURS[colour], 12)
-        with atomic_write(
-            folder / "wikiart" / key["art_style"] / f"{key['painting']}.jpg"
-        ) as scratch:
-            Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(scratch, "JPEG")
+        write_picture(folder / "wikiart" / key["art_style"] / f"{key['painting']}.jpg", pixels)
         usual, opposite = (NEGATIVE, POSITIVE) if colour == "blue" else (POSITIVE, NEGATIVE)
         felt = random.choice([*usual * 4, *EMOTIONS], 40 if number % 37 == 0 else 5)
         anchor = {f"anchor_{name}": value for name, value in key.items()}

@@ -11,7 +11,8 @@ import pandas as pd
 from fairrepro.errors import InputError, list_some
 from fairrepro.files import file_digest, value_digest
 from fairrepro.images import list_images
-from fairrepro.tables import normalise, read_table, unify_spelling
+from fairrepro.spelling import normalise, unify_spelling
+from fairrepro.tables import read_table
 
 MAX_LABELS_PER_COLUMN = 200
 #: What people call each split.
@@ -111,11 +112,13 @@ def locate(names: pd.Series, folder: Path, within: Path) -> pd.Series:
     return names.map(lambda name: found[name.lower()].as_posix())
 
 
-def read_own_labels(table: Path, image_column: str, columns: Sequence[str]) -> pd.DataFrame:
+def read_own_labels(
+    table: Path, image_column: str, columns: Sequence[str], optional: Sequence[str] = ()
+) -> pd.DataFrame:
     """Read a reader's table into a `file` column and categorical label columns."""
-    rows = read_table(table, [image_column, *columns])
+    rows = read_table(table, [image_column, *columns], optional=optional)
     labels = pd.DataFrame({"file": clean_file_names(rows[image_column], table)})
-    for column in columns:
+    for column in rows.columns[1:]:
         values = unify_spelling(rows[column])
         if values.nunique() > MAX_LABELS_PER_COLUMN:
             raise InputError(

@@ -1,11 +1,15 @@
 """What the paper claims, and the rule that judges each claim."""
 
+from functools import partial
+
 from fairrepro.claims import Claim
 from fairrepro.debias.published import ACCURACY, TITLES
 
 _RUN = "fairrepro run bias_ensemble"
 _RELEASE = f"Needs the authors' release and a GPU: {_RUN} --scale paper --data DIR -p dataset"
-_SUMMARY = "a reader's summary of the paper, which gives no figure"
+_directed = partial(
+    Claim, direction=1, needs=f"Needs the methods that it compares: {_RUN} --scale paper"
+)
 
 
 def headline_id(method: str, dataset: str, percent: float) -> str:
@@ -27,18 +31,6 @@ def _headline(method: str, dataset: str, percent: float) -> Claim:
         source="a third party's notes (second-hand)",
         tolerance=0.03,
         needs=needs,
-    )
-
-
-def _directed(claim_id: str, statement: str, quantity: str, direction: int = 1) -> Claim:
-    return Claim(
-        id=claim_id,
-        statement=statement,
-        quantity=quantity,
-        paper=None,
-        source=_SUMMARY,
-        direction=1 if direction > 0 else -1,
-        needs=f"Needs the methods that it compares: {_RUN} --scale paper",
     )
 
 
@@ -70,7 +62,7 @@ CLAIMS = [
         "gce-misses-the-bias",
         "A GCE network is worse on images that follow the bias",
         "its accuracy on aligned test images minus that of one trained on bias labels",
-        -1,
+        direction=-1,
     ),
     _directed(
         "gce-overweights-aligned",
@@ -81,7 +73,7 @@ CLAIMS = [
         "gce-underweights-conflicting",
         "And it gives conflicting images too little",
         "their mean weight (×100) under GCE minus that under bias labels",
-        -1,
+        direction=-1,
     ),
     _directed(
         "vote-drops-conflicting",
@@ -104,8 +96,6 @@ CLAIMS = [
         id="detectors-look-elsewhere",
         statement="Detectors with different seeds look at different parts of a face",
         quantity="the correlation (×100) between two detectors' saliency maps on BFFHQ",
-        paper=None,
-        source=_SUMMARY,
         direction=-1,
         neutral=0.9,
         needs=f"{_RELEASE} bffhq",

@@ -1,6 +1,6 @@
 """What the paper claims, and the rule that judges each claim."""
 
-from typing import Literal
+from functools import partial
 
 from fairrepro.claims import Claim
 from fairrepro.fscl.published import CELEBA, SOURCE, UTKFACE
@@ -9,29 +9,10 @@ _RUN = "fairrepro run fscl"
 _PAPER_SCALE = f"Needs the authors' network and a GPU: {_RUN} --scale paper"
 _OTHER_DATA = f"Needs the data set and a GPU: {_RUN} --scale paper --data DIR -p dataset"
 _GAN = f"Needs faces from a GAN: {_RUN} --scale paper -p extra_images DIR"
-_SUMMARY = "a reader's summary of the paper, which gives no figure"
-
-
-def _directed(
-    claim_id: str,
-    statement: str,
-    quantity: str,
-    direction: Literal[-1, 1] = -1,
-    *,
-    paper: float | None = None,
-    neutral: float = 0.0,
-    needs: str = f"Needs the methods and imbalances that it compares: {_RUN}",
-) -> Claim:
-    return Claim(
-        id=claim_id,
-        statement=statement,
-        quantity=quantity,
-        paper=paper,
-        source=_SUMMARY if paper is None else SOURCE,
-        direction=direction,
-        neutral=neutral,
-        needs=needs,
-    )
+_directed = partial(
+    Claim, direction=-1, needs=f"Needs the methods and imbalances that it compares: {_RUN}"
+)
+_tabled = partial(_directed, source=SOURCE)
 
 
 def _odds(first: str, second: str, alpha: int = 4) -> float:
@@ -51,14 +32,14 @@ def _headline(claim_id: str, statement: str, quantity: str, figure: float, needs
 
 
 CLAIMS = [
-    _directed(
+    _tabled(
         "fscl-fairer",
         "FSCL is fairer than SupCon",
         "EO of FSCL minus SupCon, at α = 4",
         paper=_odds("FSCL", "SupCon"),
     ),
     *(
-        _directed(
+        _tabled(
             f"plus-fairer-{alpha}",
             f"FSCL+ is fairer than SupCon at α = {alpha}",
             "EO of FSCL+ minus SupCon",
@@ -66,28 +47,28 @@ CLAIMS = [
         )
         for alpha in (4, 3, 2)
     ),
-    _directed(
+    _tabled(
         "normalising-helps",
         "Weighting the groups equally makes FSCL fairer still",
         "EO of FSCL+ minus FSCL, at α = 4",
         paper=_odds("FSCL+", "FSCL"),
     ),
-    _directed(
+    _tabled(
         "accuracy-kept",
         "FSCL+ costs little accuracy",
         "accuracy of FSCL+ minus SupCon, at α = 4; a loss under 2 points counts as little",
-        1,
+        direction=1,
         paper=UTKFACE["FSCL+"][4].accuracy - UTKFACE["SupCon"][4].accuracy,
         neutral=-0.02,
     ),
-    _directed(
+    _tabled(
         "supcon-worsens",
         "SupCon gets less fair as the imbalance grows",
         "its EO at α = 4 minus that at α = 2",
-        1,
+        direction=1,
         paper=UTKFACE["SupCon"][4].odds - UTKFACE["SupCon"][2].odds,
     ),
-    _directed(
+    _tabled(
         "plus-withstands",
         "FSCL+ suffers less from it",
         "its rise in EO from α = 2 to 4, minus SupCon's",
@@ -128,9 +109,9 @@ CLAIMS = [
         "grl-harms-fscl",
         "Gradient reversal makes FSCL less fair",
         "EO of FSCL with it minus without",
-        1,
+        direction=1,
     ),
-    _directed(
+    _tabled(
         "star-fairer",
         "Without target labels, FSCL* is fairer than SimCLR",
         "EO of FSCL* minus SimCLR",
@@ -150,7 +131,7 @@ CLAIMS = [
         UTKFACE["FSCL+"][4].odds,
         _PAPER_SCALE,
     ),
-    _directed(
+    _tabled(
         "celeba-fairer",
         "FSCL+ is fairer than SupCon on CelebA",
         "EO of FSCL+ minus SupCon, for Attractive against Male",
@@ -174,7 +155,7 @@ CLAIMS = [
         "animals-accurate",
         "There it is also more accurate",
         "accuracy of FSCL+ minus SupCon",
-        1,
+        direction=1,
         needs=f"{_OTHER_DATA} dogs_and_cats",
     ),
     *(
@@ -190,7 +171,7 @@ CLAIMS = [
         "extra-accuracy",
         "They also raise FSCL's accuracy",
         "accuracy of FSCL with them minus without",
-        1,
+        direction=1,
         needs=_GAN,
     ),
 ]

@@ -12,7 +12,7 @@ from fairrepro.errors import InputError, list_some
 from fairrepro.fscl.recipes import Recipe
 from fairrepro.fscl.settings import FsclSettings
 from fairrepro.fscl.tasks import Task
-from fairrepro.tables import column_names, normalise
+from fairrepro.spelling import normalise
 
 
 def choose_task(settings: FsclSettings, *, extra: bool = False) -> Task:
@@ -44,9 +44,8 @@ def _images(settings: FsclSettings, attributes: list[str]) -> LabelledImages:
 
 def _read_with_split(table: Path, image_column: str, attributes: list[str]) -> pd.DataFrame:
     """A reader's table, with its `split` column if it has one."""
-    has_split = "split" in column_names(table, [image_column, *attributes])
-    labels = read_own_labels(table, image_column, attributes + ["split"] * has_split)
-    if has_split:
+    labels = read_own_labels(table, image_column, attributes, optional=["split"])
+    if "split" in labels:
         splits = labels["split"].astype(str).map(normalise).map(SPLIT_NAMES)
         for line, name in labels.loc[splits.isna(), "split"].items():
             raise InputError(f"{table}, line {line}: {name!r} is not {list_some(SPLIT_NAMES, 6)}.")

@@ -139,20 +139,21 @@ def _examine(
     }
     if own_head:
         heads[np.nan, False] = own_head
+
+    def score(head: nn.Module, name: str, truth: np.ndarray) -> pd.DataFrame:
+        correct = probes.predict(head, features[name]) == truth
+        return count_cells(splits[name].cells(correct=correct))
+
     answers = [
-        count_cells(
-            split.cells(correct=probes.predict(head, features[name]) == split.target)
-        ).assign(split=name, probe=c, balanced=balanced)
+        score(head, name, splits[name].target).assign(split=name, probe=c, balanced=balanced)
         for (c, balanced), head in heads.items()
-        for name, split in (("valid", valid), ("test", test))
+        for name in ("valid", "test")
     ]
     # With cells weighted equally, the class is no clue to the group.
     spy = probes.fit_probe(features["valid"], valid.group, 1, valid.balancing_weights())
     tables = {
         "answers": pd.concat(answers, ignore_index=True),
-        "leakage": count_cells(
-            test.cells(correct=probes.predict(spy, features["test"]) == test.group)
-        ),
+        "leakage": score(spy, "test", test.group),
         "geometry": probes.geometry(features["test"], test),
     }
     if mapped:

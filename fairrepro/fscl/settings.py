@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field
 from fairrepro.errors import InputError
 from fairrepro.fscl.recipes import PROBE_STRENGTHS, Architecture
 from fairrepro.settings import ExistingPath, Settings, distinct
-from fairrepro.tables import normalise
+from fairrepro.spelling import normalise
 
 MethodName = Literal[
     "cross-entropy",

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from fairrepro.data.labelled import LabelledImages
-from fairrepro.errors import InputError, list_some, unknown
+from fairrepro.errors import InputError, list_some
 from fairrepro.files import value_digest
 from fairrepro.fscl import splits
 from fairrepro.fscl.copies import THUMBNAIL_SIDE, first_lookalike
 from fairrepro.fscl.splits import SPLITS, Sizes, Split
+from fairrepro.spelling import speller
 from fairrepro.stacks import image_stack
-from fairrepro.tables import normalise
 
 MAX_CELLS = 400
 
@@ -95,12 +95,9 @@ class Task:
     def _extra_rows(self, extra: LabelledImages) -> pd.DataFrame:
         rows = self._describe(extra).drop(columns="split", errors="ignore")
         for column in ("label", "group"):
-            known = {normalise(name): name for name in self.listed[column].cat.categories}
-            for name in rows[column].cat.categories:
-                if normalise(name) not in known:
-                    raise unknown(f"{column} among the extra images:", name, known.values())
-            spelt = rows[column].astype(str).map(normalise).map(known)
-            rows[column] = spelt.astype(self.listed[column].dtype)
+            known = self.listed[column].dtype
+            spell = speller(f"{column} among the extra images:", known.categories)
+            rows[column] = rows[column].astype(str).map(spell).astype(known)
         rows.index += len(self.listed)
         return splits.without_copies(rows[~rows["digest"].isin(self.images.digests)])
 
@@ -116,11 +113,8 @@ class Task:
 
 def _combine(labels: pd.DataFrame, names: list[str]) -> pd.Categorical:
     """One value for each combination that occurs, in the columns' own order of values."""
-    columns = {normalise(column): column for column in labels.columns.drop("file")}
-    for name in names:
-        if normalise(name) not in columns:
-            raise unknown("attribute", name, columns.values())
-    grouped = labels.groupby([columns[normalise(name)] for name in names], observed=True)
+    spell = speller("attribute", labels.columns.drop("file"))
+    grouped = labels.groupby([spell(name) for name in names], observed=True)
     values = grouped.size().index.to_frame().astype(str).agg(" & ".join, axis=1)
     return pd.Categorical.from_codes(grouped.ngroup(), values.tolist())
 

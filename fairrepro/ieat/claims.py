@@ -8,7 +8,6 @@ from fairrepro.ieat.published import SOURCE, THRESHOLD
 _RUN = "fairrepro run ssl_ieat"
 _claim = partial(
     Claim,
-    paper=None,
     source="a reader's summary of the paper, and its abstract",
     direction=1,
     needs=f"Needs all 39 tests, the paper's preprocessing and the model: {_RUN} --recompute",

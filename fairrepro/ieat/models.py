@@ -15,7 +15,7 @@ from fairrepro.ieat.checkpoints import ZOO, Branch, load_backbone
 from fairrepro.ieat.networks import Network
 from fairrepro.locations import cache_dir
 from fairrepro.openclip.checkpoints import Checkpoint
-from fairrepro.tables import normalise
+from fairrepro.spelling import normalise
 from fairrepro.weights import weights_digest
 
 #: torchvision's first ResNet-50, which is the paper's.

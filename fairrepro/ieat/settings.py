@@ -5,21 +5,18 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, Field
 
-from fairrepro.errors import InputError, unknown
+from fairrepro.errors import InputError
 from fairrepro.ieat.association import MAX_PERMUTATIONS, PERMUTATIONS, Alternative
 from fairrepro.ieat.battery import BATTERY
 from fairrepro.ieat.corrections import Correction
 from fairrepro.ieat.published import SELF_SUPERVISED, THRESHOLD
 from fairrepro.settings import ExistingPath, Settings, distinct
-from fairrepro.tables import normalise
+from fairrepro.spelling import normalise, speller
 
 
 def _test_names(names: list[str]) -> list[str]:
-    known = {normalise(test.name): test.name for test in BATTERY}
-    for name in names:
-        if normalise(name) not in known:
-            raise unknown("test", name, known.values())
-    return distinct([known[normalise(name)] for name in names])
+    spell = speller("test", (test.name for test in BATTERY))
+    return distinct([spell(name) for name in names])
 
 
 _Address = Annotated[str, Field(pattern=r"^https?://")]
