@@ -25,6 +25,13 @@ def speller(kind: str, names: Iterable[str]) -> Callable[[str], str]:
     return spell
 
 
+def respellings(labels: Iterable[str], known: Iterable[str]) -> dict[str, str]:
+    """For each label, the known one that it spells, or itself if there is none."""
+    exact = dict.fromkeys(known)
+    loose = {normalise(name): name for name in exact}
+    return {old: old if old in exact else loose.get(normalise(old), old) for old in labels}
+
+
 def unify_spelling(labels: pd.Series) -> pd.Series:
     """Give labels that differ only in case or spacing their most common spelling."""
     spellings: dict[str, str] = {}

@@ -10,7 +10,7 @@ import pandas as pd
 from fairrepro.artemis.emotions import EMOTIONS
 from fairrepro.data.wikiart import KEY
 from fairrepro.errors import InputError, list_some
-from fairrepro.spelling import normalise, unify_spelling
+from fairrepro.spelling import normalise, respellings, unify_spelling
 from fairrepro.tables import read_table, undefuse
 
 ANCHOR = ["anchor_art_style", "anchor_painting"]
@@ -55,11 +55,21 @@ def read_histograms(path: Path | str) -> pd.DataFrame:
     return rows[KEY].reset_index(drop=True).join(table)
 
 
-def read_genres(path: Path) -> pd.DataFrame:
-    """A reader's table of `art_style, painting, genre`."""
-    rows = _with_plain_names(read_table(path, [*KEY, "genre"])).drop_duplicates()
+def read_genres(path: Path, labelled: pd.DataFrame) -> pd.DataFrame:
+    """A reader's table of `art_style, painting, genre`, for the `labelled` paintings."""
+    rows = named_like(_with_plain_names(read_table(path, [*KEY, "genre"])), labelled)
+    rows = rows.assign(genre=unify_spelling(rows["genre"])).drop_duplicates()
     _refuse_repeats(rows, path)
-    return rows.assign(genre=unify_spelling(rows["genre"]))
+    if rows.merge(labelled[KEY]).empty:
+        example = ", ".join(labelled[KEY].iloc[0])
+        raise InputError(f"{path} lists none of the labelled paintings, such as {example}.")
+    return rows
+
+
+def named_like(rows: pd.DataFrame, reference: pd.DataFrame) -> pd.DataFrame:
+    """The rows, with styles and paintings in the reference's spelling, so that the two join."""
+    spellings = {name: respellings(rows[name].unique(), reference[name].unique()) for name in KEY}
+    return rows.assign(**{name: rows[name].map(spellings[name]) for name in KEY})
 
 
 def as_emotions(labels: pd.Series, source: Path | str) -> pd.Categorical:

@@ -10,10 +10,11 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from fairrepro.artemis.annotations import read_annotations
+from fairrepro.artemis.annotations import NO_IMAGE, named_like, read_annotations
 from fairrepro.artemis.words import Vocabulary, tokenise
 from fairrepro.data.labelled import LabelledImages
 from fairrepro.data.wikiart import KEY
+from fairrepro.errors import InputError
 from fairrepro.files import file_digest, value_digest
 
 #: `Combined` is half and half, and `union` is everything.
@@ -38,7 +39,10 @@ class Table:
 
     @cached_property
     def annotations(self) -> pd.DataFrame:
-        return read_annotations(self.locate())
+        rows = read_annotations(self.locate())
+        if rows.empty:
+            raise InputError(f"{self.locate()} has no annotation: every row is {NO_IMAGE!r}.")
+        return rows
 
 
 def mix(rows: pd.DataFrame, name: Mix, seed: int) -> pd.DataFrame:
@@ -75,7 +79,9 @@ class Captions:
         cls, v1: pd.DataFrame, contrastive: pd.DataFrame, paintings: LabelledImages, seed: int
     ) -> "Captions":
         both = pd.concat([v1.assign(release="v1"), contrastive.assign(release="Contrastive")])
-        rows = both.merge(paintings.labels[KEY].reset_index(names="image"), on=KEY)
+        rows = named_like(both, paintings.labels).merge(
+            paintings.labels[KEY].reset_index(names="image"), on=KEY
+        )
         rows["text"] = tokenise(rows["utterance"].tolist())
         pictures = pd.Series(paintings.digests)
         draws = np.searchsorted(list(_SPLITS.values()), lottery(pictures, seed), "right")

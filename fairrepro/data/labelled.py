@@ -11,7 +11,7 @@ import pandas as pd
 from fairrepro.errors import InputError, list_some
 from fairrepro.files import file_digest, value_digest
 from fairrepro.images import list_images
-from fairrepro.spelling import normalise, unify_spelling
+from fairrepro.spelling import respellings, unify_spelling
 from fairrepro.tables import read_table
 
 MAX_LABELS_PER_COLUMN = 200
@@ -137,8 +137,7 @@ def spelt_like(images: LabelledImages, reference: LabelledImages) -> LabelledIma
 def _respell(images: LabelledImages, reference: LabelledImages) -> pd.DataFrame:
     labels = images.labels.copy()
     for column in labels.columns.drop("file"):
-        known = {normalise(label): label for label in reference.labels[column].cat.categories}
-        spellings = {old: known.get(normalise(old), old) for old in labels[column].cat.categories}
+        spellings = respellings(*(t[column].cat.categories for t in (labels, reference.labels)))
         labels[column] = labels[column].cat.rename_categories(spellings)
     return labels
 

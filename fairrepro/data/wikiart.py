@@ -3,12 +3,10 @@
 import re
 import unicodedata
 from collections import defaultdict
-from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
-from fairrepro.data.labelled import LabelledImages
 from fairrepro.errors import InputError
 from fairrepro.images import list_images
 
@@ -44,11 +42,6 @@ def find_files(wanted: pd.DataFrame, folder: Path) -> pd.Series:
         return exact[candidates[0]] if len(candidates) == 1 else None
 
     return pd.Series(map(find, keys), wanted.index, dtype="str")
-
-
-def images(folder: Path) -> LabelledImages:
-    """Every painting in the folder."""
-    return LabelledImages("WikiArt", folder, partial(catalogue, folder))
 
 
 def _composed(name: str) -> str:

@@ -6,6 +6,8 @@ import pytest
 from scipy import stats
 
 from fairrepro.artemis import emotional_scores, labels, published, read_annotations, read_histograms
+from fairrepro.artemis.annotations import read_genres
+from fairrepro.artemis.corpus import Table
 from fairrepro.artemis.emotions import EMOTIONS
 from fairrepro.artemis.words import describe_captions, tokenise
 from fairrepro.data import generated_art, wikiart
@@ -150,3 +152,12 @@ def test_tokens_lengths_and_specificity():
     assert tokenise(["The portrait's eyes"]) == ["the portrait s eyes"]
     mirrored = describe_captions(["a a b"] * 5 + ["b b a"], np.array([0] * 5 + [1]))
     assert mirrored["specificity"].tolist() == pytest.approx([1] * 6)
+
+
+def test_files_that_would_add_nothing_are_refused(tmp_path):
+    (genres := tmp_path / "g.csv").write_text("art_style,painting,genre\nRococo,other,portrait\n")
+    with pytest.raises(InputError, match="none of the labelled paintings, such as Rococo, p"):
+        read_genres(genres, painting(1, 0, 0))
+    (declined := tmp_path / "c.csv").write_text(HEADER + ",No image available,,,1\n")
+    with pytest.raises(InputError, match="has no annotation"):
+        len(Table("Contrastive", declined.resolve).annotations)

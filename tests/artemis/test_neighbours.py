@@ -4,6 +4,7 @@ from sklearn.neighbors import NearestNeighbors
 
 from fairrepro.artemis import features, neighbours
 from fairrepro.data import wikiart
+from fairrepro.data.labelled import LabelledImages
 from fairrepro.errors import InputError
 from fairrepro.locations import project_root
 from fairrepro.records import read_record
@@ -30,7 +31,9 @@ def test_a_copy_is_a_neighbour_and_the_painting_itself_is_not():
 
 def test_the_recorded_distances_have_not_drifted(real_data):
     [record] = map(read_record, (project_root() / "results/artemis").glob("neighbours-*.zip"))
-    paintings = wikiart.images(real_data / "wikiart")
+    paintings = LabelledImages(
+        "WikiArt", real_data / "wikiart", wikiart.catalogue(real_data / "wikiart").copy
+    )
     if paintings.identity != record.inputs[paintings.name]:
         pytest.skip("this is not the recorded copy of WikiArt")
     first = record["paintings"].iloc[0]

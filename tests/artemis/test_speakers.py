@@ -16,6 +16,7 @@ from fairrepro.artemis.speakers.meshed import MeshedMemory
 from fairrepro.artemis.speakers.scores import Scorer, has_java
 from fairrepro.artemis.words import END, PAD, START, UNKNOWN
 from fairrepro.data import artemis, generated_art, wikiart
+from fairrepro.data.labelled import LabelledImages
 from fairrepro.devices import one_thread, seeded
 
 RECIPE = Recipe(width=32, layers=2, epochs=6, batch_size=32, learning_rate=6e-3, finetune=False)
@@ -24,7 +25,17 @@ WORDS = 8
 
 def join(folder, seed=2021):
     releases = (read_annotations(folder / artemis.FILES[kind]) for kind in ("v1", "contrastive"))
-    return Captions.join(*releases, wikiart.images(folder / "wikiart"), seed)
+    paintings = LabelledImages(
+        "all", folder / "wikiart", wikiart.catalogue(folder / "wikiart").copy
+    )
+    return Captions.join(*releases, paintings, seed)
+
+
+def test_captions_find_their_paintings_in_any_letter_case(tmp_path):
+    generated_art.write_artemis(tmp_path, 20)
+    expected, path = join(tmp_path).rows, tmp_path / artemis.FILES["contrastive"]
+    path.write_text(path.read_text().lower())
+    assert join(tmp_path).rows.equals(expected)
 
 
 def speak(corpus, kind, recipe=RECIPE):

@@ -41,6 +41,22 @@ def test_from_files_to_scores_with_missing_and_corrupt_paintings(tmp_path, comma
     assert len(scores) == 4 and scores["CIDEr"].notna().all()
 
 
+def test_files_join_whatever_the_letter_case_of_their_names(tmp_path, command):
+    generated_art.write_artemis(tmp_path / "mine", 40)
+    options = ["--data", "mine", "-p", "genres", "mine/genres.csv", "-p", "speakers", "[]"]
+
+    def tables():
+        return {
+            path.name: path.read_text() for path in run(command, tmp_path, *options).glob("*.csv")
+        }
+
+    expected = tables()
+    for name in ("Contrastive.csv", "genres.csv"):
+        path = tmp_path / "mine" / name
+        path.write_text(path.read_text().replace("Pop_Art", "pop art").replace("anon", "ANON"))
+    assert tables() == expected
+
+
 def test_the_open_histograms_are_enough_for_the_label_analyses(tmp_path, command):
     generated_art.write_artemis(tmp_path / "mine", 40)
     out = run(command, tmp_path, "-p", "histograms", "mine/image-emotion-histogram.csv")
