@@ -21,6 +21,8 @@ class Adam:
     def step(self, loss: torch.Tensor, rate: float) -> None:
         loss.backward()
         reached = [(*state, state[0].grad) for state in self._states if state[0].grad is not None]
+        if not reached:
+            return
         weights, means, squares, steps, gradients = map(list, zip(*reached, strict=True))
         with torch.no_grad():
             adam(

@@ -12,10 +12,12 @@ import pandas as pd
 from fairrepro.data.labelled import SPLIT_NAMES, LabelledImages, read_own_labels
 from fairrepro.debias.splits import Split
 from fairrepro.errors import InputError, list_some
-from fairrepro.files import value_digest
+from fairrepro.files import file_digest, value_digest
 from fairrepro.images import list_images
+from fairrepro.spelling import unify_spelling
 from fairrepro.stacks import image_stack
 
+_COLUMNS = ["file", "label", "bias"]
 _USUAL = {"train": ["{p}/align", "{p}/conflict"], "valid": ["{p}/valid"], "test": ["test"]}
 #: The folders of each split in the authors' releases. `{p}` is `1pct` and the like.
 RELEASES = {
@@ -85,6 +87,12 @@ class ImageFolders:
             )
         return values, values.get_indexer(counts.loc[classes].idxmax(axis=1))
 
+    @property
+    def left_out(self) -> list[str]:
+        """The reader's files that are copies of a held-out image. A release is used as it is."""
+        own = self.layout == "folders"
+        return self._own_files.loc[self._own_files["leaks"], "file"].tolist() if own else []
+
     @cached_property
     def _images(self) -> dict[str, LabelledImages]:
         tables = self._list_own() if self.layout == "folders" else self._list_release()
@@ -112,7 +120,7 @@ class ImageFolders:
                 if not (paths := list_images(folder)):
                     raise InputError(f"The {self.layout} release should have images in {folder}.")
                 rows += [self._parse(path, aligned=pattern.endswith("align")) for path in paths]
-            tables[split] = pd.DataFrame(rows, columns=["file", "label", "bias"])
+            tables[split] = pd.DataFrame(rows, columns=_COLUMNS)
         return tables
 
     def _parse(self, path: Path, *, aligned: bool) -> tuple[str, str, str]:
@@ -125,18 +133,31 @@ class ImageFolders:
         return path.relative_to(self.folder).as_posix(), label, bias
 
     def _list_own(self) -> dict[str, pd.DataFrame]:
+        table = self._own_files
+        kept = table[~table["leaks"]]
+        training = table.loc[table["split"] == "train", "label"]
+        if lost := set(training) - set(kept.loc[kept["split"] == "train", "label"]):
+            raise InputError(
+                f"Every training image of class {list_some(sorted(lost))} is a copy of a test or "
+                "validation image. Give each split images of its own."
+            )
+        return {str(split): rows[_COLUMNS] for split, rows in kept.groupby("split")}
+
+    @cached_property
+    def _own_files(self) -> pd.DataFrame:
         files = [path.relative_to(self.folder) for path in list_images(self.folder)]
         if any(re.fullmatch(r"[\d.]+pct", part) for file in files for part in file.parts):
             raise InputError(
                 f"{self.folder} looks like a release. Set dataset to one of {list_some(RELEASES)}."
             )
-        has_splits = any(file.parts[0].lower() in SPLIT_NAMES for file in files)
+        named = sorted({file.parts[0] for file in files if file.parts[0].lower() in SPLIT_NAMES})
+        has_splits = bool(named)
         rows = []
         for file in files:
             split = SPLIT_NAMES.get(file.parts[0].lower()) if has_splits else "train"
             if split is None or len(file.parts) < 2 + has_splits:
                 form = (
-                    "train/CLASS/, valid/CLASS/ or test/CLASS/"
+                    f"train/CLASS/, valid/CLASS/ or test/CLASS/, as {named[0]}/ names a split"
                     if has_splits
                     else "a class's folder"
                 )
@@ -145,8 +166,11 @@ class ImageFolders:
         table = pd.DataFrame(rows, columns=["split", "file", "label"])
         if "train" not in set(table["split"]):
             raise InputError(f"{self.folder} has no training images in class folders.")
-        table["bias"] = self._read_bias(table)
-        return {str(split): rows.drop(columns="split") for split, rows in table.groupby("split")}
+        table["label"], table["bias"] = unify_spelling(table["label"]), self._read_bias(table)
+        # A picture in two splits stays only in the later one, or its score would be too good.
+        stage = table["split"].map(["train", "valid", "test"].index)
+        digests = table["file"].map(lambda file: file_digest(self.folder / file))
+        return table.assign(leaks=stage < stage.groupby(digests).transform("max"))
 
     def _read_bias(self, table: pd.DataFrame) -> pd.Series | None:
         if self.bias_labels is None:

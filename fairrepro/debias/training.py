@@ -58,6 +58,11 @@ class Training:
             members = None if amplified is None else amplified[index]
             batch = Batch(step, pixels, self.feed.target[index], index, members)
             loss = objective(self.networks, batch, self.context)
+            if not (isinstance(loss, torch.Tensor) and loss.numel() == 1 and loss.requires_grad):
+                raise InputError(
+                    "An objective must return one number for the batch, computed from the "
+                    "networks' outputs. If yours has one for each image, take their mean."
+                )
             optimiser.step(loss, self._rate(step))
             return loss.detach()
 

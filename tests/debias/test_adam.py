@@ -13,7 +13,8 @@ def test_it_equals_torchs_own_even_where_a_loss_skips_some_weights():
     optimiser, peer = Adam(ours), torch.optim.Adam(theirs.parameters(), fused=True)
 
     def loss(layers, inputs, step):
-        return sum(layer(inputs).square().mean() for layer in layers[: 1 + step % 2])
+        parts = (layer(inputs).square().mean() for layer in layers[: step % 3])
+        return sum(parts, torch.zeros((), requires_grad=True))
 
     for step, inputs in enumerate(torch.randn(9, 4, 5)):
         peer.param_groups[0]["lr"] = rate = 0.1 / (1 + step)

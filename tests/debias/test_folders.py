@@ -1,3 +1,4 @@
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -71,6 +72,27 @@ def test_own_folders_with_and_without_bias_labels(pets):
     assert (labelled["valid"].is_balanced(), labelled["train"].is_balanced()) == (True, False)
     [bare] = ImageFolders(pets / "train", "folders", 16).load(None, 0).values()
     assert (bare.classes, set(bare.groups()["group"])) == (["cat", "dog"], {"unknown"})
+
+
+def test_a_held_out_picture_is_never_trained_on(pets):
+    for copy in ("train/cat/again.png", "Val/cat/again.png"):
+        shutil.copy(pets / "test/cat/0.PNG", pets / copy)
+    data = ImageFolders(pets, "folders", 16)
+    assert data.left_out == ["Val/cat/again.png", "train/cat/again.png"]
+    assert {name: len(split) for name, split in data.load(None, 0).items()} == {
+        "train": 8,
+        "valid": 4,
+        "test": 4,
+    }
+    shutil.copytree(pets / "train/dog", pets / "test/dog/all")
+    with pytest.raises(InputError, match="Every training image of class dog is a copy"):
+        ImageFolders(pets, "folders", 16).load(None, 0)
+
+
+def test_class_folders_match_in_any_letter_case(pets):
+    (pets / "test/cat").rename(pets / "test/CAT")
+    test = ImageFolders(pets, "folders", 16).load(None, 0)["test"]
+    assert test.groups()["label"].tolist() == ["cat", "cat", "dog", "dog"]
 
 
 def test_a_few_labelled_training_images_are_enough_to_measure_on_the_test_set(pets):

@@ -89,6 +89,14 @@ def test_divergence_is_an_error_and_not_a_result(digits, recipe):
         train(digits, recipe, objective=lambda *given: objectives.lff(*given) * torch.nan)
 
 
+def test_an_objective_must_give_one_number(feed):
+    def for_each_image(networks, batch, context):
+        return objectives.cross_entropy(networks(batch.pixels), batch.target)
+
+    with pytest.raises(InputError, match="take their mean"):
+        next(Training(feed, "single", 0).steps(for_each_image, 1))
+
+
 def test_disent_lowers_its_rate_after_two_three_and_four_fifths(feed, monkeypatch):
     rates = []
     monkeypatch.setattr(Adam, "step", lambda self, loss, rate: rates.append(rate))
