@@ -15,6 +15,7 @@ from torch.utils.data import DataLoader, Dataset
 from benchmarks.inputs import write_pictures
 from benchmarks.timing import Comparison, count_operations, measure
 from fairrepro import metrics
+from fairrepro.batching import chunks
 from fairrepro.clip import coop
 from fairrepro.clip.prompts import RACE_WORDS, fairface_tasks
 from fairrepro.clip.zero_shot import classify, encode_classes
@@ -121,8 +122,7 @@ def embedding(checkpoint: Checkpoint, count: int, device: str) -> Comparison:
     paths, outputs = write_pictures(cache_dir() / "pictures", count), []
 
     def ours(files: list[Path]) -> np.ndarray:
-        starts = range(0, len(files), SHARD_SIZE)
-        return np.concatenate([clip.encode_images(files[at : at + SHARD_SIZE]) for at in starts])
+        return np.concatenate([clip.encode_images(part) for part in chunks(files, SHARD_SIZE)])
 
     ours(paths[:2])
     plain_vectors(plain, transform, paths[:2], device)

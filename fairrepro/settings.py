@@ -19,7 +19,7 @@ Scale = Literal["smoke", "quick", "book", "paper"]
 def _existing(path: Path) -> Path:
     # Unlike Path.exists, this doesn't raise on text that is too long to be a file name.
     if not os.path.exists(path.expanduser()):  # noqa: PTH110
-        raise ValueError("there is no such file or folder")
+        raise ValueError(f"there is no such file or folder as {path}")
     return path.expanduser().resolve()
 
 

@@ -33,7 +33,8 @@ def read_table(
     columns are read too, if the header has them all.
     """
     path = Path(path)
-    text = read_text(path)
+    # Joining two files leaves the second one's byte-order mark.
+    text = read_text(path).replace("\n\ufeff", "\n")
     separator, header_line, header = _find_header(path, text, columns)
     if set(map(normalise, optional)) <= set(header):
         columns = list(dict.fromkeys([*columns, *optional]))
@@ -51,8 +52,10 @@ def read_table(
         for row in reader:
             if reader.line_num <= header_line or not (content := "".join(row)).strip():
                 continue
-            if unclosed and "\n" in content:
+            if "\n" in content and unclosed:
                 raise csv.Error("a quotation mark above this line is never closed")
+            if "\n" in content and separator == "\t" and "\t" in content:
+                raise csv.Error("a quotation mark above this line joins several rows into one")
             if len(row) != width:
                 if "".join(row[width:]).strip():
                     raise csv.Error(f"{len(row)} cells under {width} column names")
@@ -102,7 +105,7 @@ def _find_header(path: Path, text: str, columns: Sequence[str]) -> tuple[str, in
     """Return the separator, line number and normalised names of the row that names the columns."""
     wanted = set(map(normalise, columns))
     candidates = [
-        (separator, number, [normalise(cell) for cell in row])
+        (separator, number, [normalise(cell) for cell in row], row)
         for number, line in enumerate(islice(io.StringIO(text), _MAX_TITLE_ROWS), start=1)
         for separator in _SEPARATORS
         for row in csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True)
@@ -113,9 +116,9 @@ def _find_header(path: Path, text: str, columns: Sequence[str]) -> tuple[str, in
     if absent := [column for column in columns if normalise(column) not in best[2]]:
         raise InputError(
             f"{path} has no column named {list_some(map(repr, absent))}. "
-            f"Line {best[1]} names: {list_some(best[2], 12)}."
+            f"Line {best[1]} names: {list_some(best[3], 12)}."
         )
-    return best
+    return best[:3]
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:

@@ -14,6 +14,7 @@ from fairrepro.tables import read_table, write_table
         "\ufeffFile;Skin Tone\r\na.jpg;NA\r\nb.jpg;007\r\n",
         "My labels, May\n\nskin_tone\tnote\tfile\nNA\t\ta.jpg\n\t\t\n007\tx\tb.jpg",
         'sep=,\n file , skin_tone,,\n"a.jpg", "NA",,\n\nfile,skin_tone\nb.jpg ,007\n',
+        "\ufefffile,skin_tone\r\na.jpg,NA\r\n\ufefffile,skin_tone\r\nb.jpg,007\r\n",
     ],
 )
 def test_tables_as_people_save_them(tmp_path, text):
@@ -31,6 +32,8 @@ def test_tables_as_people_save_them(tmp_path, text):
         (b"file,label\na,b\nc,", "line 3: no value for 'label'"),
         (b"file,label\na,b,c", "line 2: 3 cells"),
         (b'file,label\na,"b\nc,d\n', "line 3: .*quot"),
+        (b'file\tlabel\na\t"b\nc\td"\n', "line 3: .*joins several rows"),
+        (b"File_Name,label\na,b", "names: File_Name, label"),
         (b"file,label,Label\na,b,c", "more than one column"),
         (b"<!DOCTYPE html><p>Quota exceeded", "web page"),
         (b"file,label\na,caf\xe9", "UTF-8"),

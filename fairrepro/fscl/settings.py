@@ -139,8 +139,15 @@ def _check_combination(values: Mapping[str, Any], given: Mapping[str, Any]) -> N
         raise InputError(f"labels has no meaning for dataset {dataset}.")
     elif dataset != "utkface" and "data_dir" not in given:
         raise InputError(f"dataset {dataset} can't be downloaded. Pass its folder as data_dir.")
+    columns = [normalise(name) for name in [*values["target"], *values["sensitive"]]]
+    if {"file", normalise(given.get("image_column", "file"))} & set(columns):
+        raise InputError("target and sensitive must name labels, not the column of file names.")
+    if "extra_images" in given and not given["extra_images"].is_dir():
+        raise InputError("extra_images must be the folder that holds labels.csv, not a file.")
     if both := set(map(normalise, values["target"])) & set(map(normalise, values["sensitive"])):
         raise InputError(f"{both.pop()} can't be both target and sensitive.")
+    if len(set(columns)) < len(columns):
+        raise InputError("target or sensitive names one attribute twice.")
     if values["pretrained"] and values["architecture"] != "resnet18":
         raise InputError("pretrained needs the architecture resnet18.")
     for name in ("training_images", "test_images"):

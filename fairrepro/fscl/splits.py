@@ -107,7 +107,7 @@ def stratified(images: pd.DataFrame, seed: int) -> pd.Series:
                 f"Every class needs at least {len(SPLITS)} images in every group, and {label}, "
                 f"{group} has {len(rows)}. Merge or leave out rare labels."
             )
-        held_out = max(1, round(_HELD_OUT_SHARE * len(rows)))
+        held_out = _held_out(rows)
         parts.append(_deal(rows, [held_out, held_out, len(rows) - 2 * held_out]))
     return pd.concat(parts).sort_index()
 
@@ -117,8 +117,12 @@ def as_listed(images: pd.DataFrame, seed: int) -> pd.Series:
     chosen = images["split"].copy()
     if not (chosen == "valid").any():
         for rows in _shuffled_cells(images[chosen == "train"], seed).values():
-            chosen[rows[: max(1, round(_HELD_OUT_SHARE * len(rows)))]] = "valid"
+            chosen[rows[: _held_out(rows)]] = "valid"
     return chosen
+
+
+def _held_out(rows: np.ndarray) -> int:
+    return max(1, round(_HELD_OUT_SHARE * len(rows)))
 
 
 def _shuffled_cells(images: pd.DataFrame, seed: int) -> dict[tuple[str, str], np.ndarray]:

@@ -82,7 +82,10 @@ class Task:
         for name in SPLITS:
             counts = parts[name].groupby(["label", "group"], observed=False).size()
             if name != "train" and len(empty := counts.index[counts == 0]):
-                raise InputError(f"The {name} split has no image of {', '.join(empty[0])}.")
+                raise InputError(
+                    f"The {name} split has no image of {', '.join(empty[0])}. It needs every "
+                    "class in every group: add some, or remove the split column."
+                )
         if unseen := set(table["label"]) - set(parts["train"]["label"]):
             raise InputError(f"The train split has no image of class {list_some(sorted(unseen))}.")
         sources = [self.images]
