@@ -13,7 +13,7 @@ from safetensors.torch import save
 
 from fairrepro.batching import chunks
 from fairrepro.encoders import encode_images
-from fairrepro.errors import InputError
+from fairrepro.errors import InputError, check_format_version
 from fairrepro.stacks import square_pixels
 from fairrepro.weights import StateDict, load_exactly, read_state_dict
 
@@ -68,8 +68,7 @@ def unpack(
 ) -> Model:
     """Open a file that `pack` made. `build` turns its description into an untrained network."""
     description = describe(path)
-    if (version := description.get("format_version", FORMAT_VERSION)) != FORMAT_VERSION:
-        raise InputError(f"{path} has format version {version}. Upgrade fairrepro to read it.")
+    check_format_version(path, description.get("format_version", FORMAT_VERSION), FORMAT_VERSION)
     try:
         network = build(description)
     except (KeyError, TypeError):

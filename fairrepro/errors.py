@@ -15,6 +15,12 @@ def list_some(items: Iterable[object], limit: int = 5) -> str:
     return ", ".join(names[:limit]) + rest
 
 
+def check_format_version(path: object, found: object, known: int) -> None:
+    """Refuse a stored file that a later release wrote."""
+    if found != known:
+        raise InputError(f"{path} has format version {found}. Upgrade fairrepro to read it.")
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
     """Build the error for a name that is not among `known`, with the likeliest intention."""
     known = list(known)

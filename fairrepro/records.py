@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from fairrepro.errors import InputError
+from fairrepro.errors import InputError, check_format_version
 from fairrepro.files import atomic_write
 from fairrepro.units import Tables
 
@@ -56,8 +56,7 @@ def read_record(path: Path) -> Record:
             members = {name: file.read(name) for name in file.namelist() if name != _HEADER}
     except (zipfile.BadZipFile, KeyError, ValueError, OSError, zlib.error) as error:
         raise InputError(f"The stored unit {path} is damaged ({error}). Delete it.") from None
-    if (version := header.pop("format_version")) != FORMAT_VERSION:
-        raise InputError(f"{path} has format version {version}. Upgrade fairrepro to read it.")
+    check_format_version(path, header.pop("format_version"), FORMAT_VERSION)
     tables = {
         name.removesuffix(".parquet"): pd.read_parquet(io.BytesIO(content))
         for name, content in members.items()

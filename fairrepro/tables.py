@@ -105,20 +105,23 @@ def _find_header(path: Path, text: str, columns: Sequence[str]) -> tuple[str, in
     """Return the separator, line number and normalised names of the row that names the columns."""
     wanted = set(map(normalise, columns))
     candidates = [
-        (separator, number, [normalise(cell) for cell in row], row)
+        (separator, number, row)
         for number, line in enumerate(islice(io.StringIO(text), _MAX_TITLE_ROWS), start=1)
         for separator in _SEPARATORS
         for row in csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True)
     ]
     if not candidates:
         raise InputError(f"{path} is empty.")
-    best = max(candidates, key=lambda candidate: len(wanted & set(candidate[2])))
-    if absent := [column for column in columns if normalise(column) not in best[2]]:
+    separator, number, row = max(
+        candidates, key=lambda candidate: len(wanted.intersection(map(normalise, candidate[2])))
+    )
+    names = [normalise(cell) for cell in row]
+    if absent := [column for column in columns if normalise(column) not in names]:
         raise InputError(
             f"{path} has no column named {list_some(map(repr, absent))}. "
-            f"Line {best[1]} names: {list_some(best[3], 12)}."
+            f"Line {number} names: {list_some(row, 12)}."
         )
-    return best[:3]
+    return separator, number, names
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import torch
 
+from fairrepro.batching import whole_batches
 from fairrepro.clip import coop
 from fairrepro.clip.prompts import PromptSet, Tasks
 from fairrepro.clip.zero_shot import Scorer, classify, encode_classes
@@ -53,7 +54,8 @@ def _probe_seconds(model: Checkpoint, **selection: Any) -> float:
 def _coop_seconds(
     model: Checkpoint, epochs: int, context_length: int, loss: coop.Loss, **selection: Any
 ) -> float:
-    steps = epochs * max(1, len(training_images(**selection)) // coop.BATCH_SIZE)
+    positions = np.arange(len(training_images(**selection)))
+    steps = epochs * len(whole_batches(positions, coop.BATCH_SIZE))
     text = model.config["text_cfg"]
     return float(steps * (0.002 + 2e-8 * text["layers"] * text["width"] ** 2))
 

@@ -23,7 +23,6 @@ OPENAI = [model for model in GRID if model.endswith("/openai")]
 #: The five models on which the author compares prompt sets.
 PROMPTED = [*OPENAI, *LAION_2B[len(OPENAI) :]]
 
-
 #: The share of each race given a harmful label, from Radford et al. (2021), Table 6.
 RADFORD_HARM = pd.DataFrame(
     {

@@ -15,6 +15,7 @@ from fairrepro.spelling import respellings, unify_spelling
 from fairrepro.tables import read_table
 
 MAX_LABELS_PER_COLUMN = 200
+SPLITS = ["train", "valid", "test"]
 #: What people call each split.
 SPLIT_NAMES = {
     "train": "train",
@@ -82,9 +83,11 @@ class LabelledImages:
         )
 
     def rows(self, positions: np.ndarray, description: str) -> "LabelledImages":
-        """The images at these positions."""
+        """The images at these positions. Their files aren't hashed again."""
         load = partial(self.labels.take, positions)
-        return LabelledImages(f"{self.name}, {description}", self.folder, load)
+        chosen = LabelledImages(f"{self.name}, {description}", self.folder, load)
+        chosen.digests = [self.digests[position] for position in positions]
+        return chosen
 
 
 def _sample(images: LabelledImages, count: int) -> pd.DataFrame:
@@ -137,8 +140,8 @@ def spelt_like(images: LabelledImages, reference: LabelledImages) -> LabelledIma
 def _respell(images: LabelledImages, reference: LabelledImages) -> pd.DataFrame:
     labels = images.labels.copy()
     for column in labels.columns.drop("file"):
-        spellings = respellings(*(t[column].cat.categories for t in (labels, reference.labels)))
-        labels[column] = labels[column].cat.rename_categories(spellings)
+        own, known = labels[column].cat, reference.labels[column].cat
+        labels[column] = own.rename_categories(respellings(own.categories, known.categories))
     return labels
 
 

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairrepro.data.labelled import SPLIT_NAMES, LabelledImages, read_own_labels
+from fairrepro.data.labelled import SPLIT_NAMES, SPLITS, LabelledImages, read_own_labels
 from fairrepro.debias.splits import Split
 from fairrepro.errors import InputError, list_some
-from fairrepro.files import file_digest, value_digest
+from fairrepro.files import value_digest
 from fairrepro.images import list_images
 from fairrepro.spelling import unify_spelling
 from fairrepro.stacks import image_stack
@@ -89,30 +89,27 @@ class ImageFolders:
 
     @property
     def left_out(self) -> list[str]:
-        """The reader's files that are copies of a held-out image. A release is used as it is."""
-        own = self.layout == "folders"
-        return self._own_files.loc[self._own_files["leaks"], "file"].tolist() if own else []
+        """In a reader's own folders, the files that are copies of a held-out image."""
+        images, kept_in = self._own_images
+        return images.labels.loc[kept_in.isna(), "file"].tolist()
 
     @cached_property
     def _images(self) -> dict[str, LabelledImages]:
-        tables = self._list_own() if self.layout == "folders" else self._list_release()
-        classes = set(tables["train"]["label"])
+        splits = self._list_own() if self.layout == "folders" else self._list_release()
+        classes = set(splits["train"].labels["label"])
         if len(classes) < 2:
             raise InputError(
                 f"{self.folder} needs a folder of images for each of two or more classes."
             )
-        for split, table in tables.items():
-            if unseen := set(table["label"]) - classes:
+        for split, images in splits.items():
+            if unseen := set(images.labels["label"]) - classes:
                 raise InputError(
                     f"Class {list_some(sorted(unseen))} is in {split} but not in train."
                 )
-        return {
-            split: LabelledImages(split, self.folder, partial(pd.DataFrame, table))
-            for split, table in tables.items()
-        }
+        return splits
 
-    def _list_release(self) -> dict[str, pd.DataFrame]:
-        tables = {}
+    def _list_release(self) -> dict[str, LabelledImages]:
+        splits = {}
         for split, patterns in RELEASES[self.layout].items():
             rows = []
             for pattern in patterns:
@@ -120,8 +117,9 @@ class ImageFolders:
                 if not (paths := list_images(folder)):
                     raise InputError(f"The {self.layout} release should have images in {folder}.")
                 rows += [self._parse(path, aligned=pattern.endswith("align")) for path in paths]
-            tables[split] = pd.DataFrame(rows, columns=_COLUMNS)
-        return tables
+            load = partial(pd.DataFrame, rows, columns=_COLUMNS)
+            splits[split] = LabelledImages(split, self.folder, load)
+        return splits
 
     def _parse(self, path: Path, *, aligned: bool) -> tuple[str, str, str]:
         if not (match := re.search(r"_(\d+)_(-?\d+)$", path.stem)):
@@ -132,18 +130,29 @@ class ImageFolders:
             bias = label if aligned else "other"
         return path.relative_to(self.folder).as_posix(), label, bias
 
-    def _list_own(self) -> dict[str, pd.DataFrame]:
-        table = self._own_files
-        kept = table[~table["leaks"]]
-        training = table.loc[table["split"] == "train", "label"]
-        if lost := set(training) - set(kept.loc[kept["split"] == "train", "label"]):
+    def _list_own(self) -> dict[str, LabelledImages]:
+        images, kept_in = self._own_images
+        return {
+            split: images.rows(np.flatnonzero(kept_in == split), split)
+            for split in sorted(kept_in.dropna().unique())
+        }
+
+    @cached_property
+    def _own_images(self) -> tuple[LabelledImages, pd.Series]:
+        """All of a reader's images, and the split that each is kept in, if any."""
+        table = self._own_files()
+        images = LabelledImages(self.name, self.folder, table[_COLUMNS].copy)
+        # A picture in two splits stays only in the later one, or its score would be too good.
+        stage = table["split"].map(SPLITS.index)
+        kept = stage == stage.groupby(pd.Series(images.digests)).transform("max")
+        training = table["split"] == "train"
+        if lost := set(table.loc[training, "label"]) - set(table.loc[training & kept, "label"]):
             raise InputError(
                 f"Every training image of class {list_some(sorted(lost))} is a copy of a test or "
                 "validation image. Give each split images of its own."
             )
-        return {str(split): rows[_COLUMNS] for split, rows in kept.groupby("split")}
+        return images, table["split"].where(kept)
 
-    @cached_property
     def _own_files(self) -> pd.DataFrame:
         files = [path.relative_to(self.folder) for path in list_images(self.folder)]
         if any(re.fullmatch(r"[\d.]+pct", part) for file in files for part in file.parts):
@@ -166,11 +175,7 @@ class ImageFolders:
         table = pd.DataFrame(rows, columns=["split", "file", "label"])
         if "train" not in set(table["split"]):
             raise InputError(f"{self.folder} has no training images in class folders.")
-        table["label"], table["bias"] = unify_spelling(table["label"]), self._read_bias(table)
-        # A picture in two splits stays only in the later one, or its score would be too good.
-        stage = table["split"].map(["train", "valid", "test"].index)
-        digests = table["file"].map(lambda file: file_digest(self.folder / file))
-        return table.assign(leaks=stage < stage.groupby(digests).transform("max"))
+        return table.assign(label=unify_spelling(table["label"]), bias=self._read_bias(table))
 
     def _read_bias(self, table: pd.DataFrame) -> pd.Series | None:
         if self.bias_labels is None:

@@ -7,10 +7,10 @@ import pandas as pd
 import torch
 
 from fairrepro.cells import balancing_weights
+from fairrepro.data.labelled import SPLITS
 from fairrepro.devices import send
 from fairrepro.errors import InputError
 
-SPLITS = ["train", "valid", "test"]
 #: Of each cell, for validation and again for testing, where nothing else decides.
 _HELD_OUT_SHARE = 0.15
 
