@@ -11,7 +11,7 @@ execute:
 sphinx:
   # Without this, html_theme_options would replace the launch buttons' options.
   recursive_update: true
-  extra_extensions: [sphinx.ext.autodoc, fairrepro.sphinx_extension]
+  extra_extensions: [sphinx.ext.autodoc, fairrepro.site.sphinx_extension]
   config:
     myst_heading_anchors: 3
     myst_enable_extensions: [colon_fence, deflist, dollarmath]

@@ -6,8 +6,8 @@ import sys
 import tempfile
 
 from benchmarks.timing import HEADER, peak_speed
-from fairrepro.devices import describe_hardware
-from fairrepro.locations import dataset_dir
+from fairrepro.io.folders import dataset_dir
+from fairrepro.nets.devices import describe_hardware
 
 GROUPS = ["intervals", "clip", "debias", "fscl", "ieat", "artemis", "interfaces"]
 

@@ -16,7 +16,7 @@ from fairrepro.artemis.corpus import Table
 from fairrepro.artemis.emotions import EMOTIONS, NEGATIVE, POSITIVE
 from fairrepro.artemis.neighbours import nearest
 from fairrepro.data.wikiart import KEY
-from fairrepro.locations import cache_dir
+from fairrepro.io.folders import cache_dir
 
 #: Each query costs scikit-learn the same, so it is timed on this many.
 _BASELINE_QUERIES = 1500

@@ -15,16 +15,16 @@ from torch.utils.data import DataLoader, Dataset
 from benchmarks.inputs import write_pictures
 from benchmarks.timing import Comparison, count_operations, measure
 from fairrepro import metrics
-from fairrepro.batching import chunks
 from fairrepro.clip import coop
 from fairrepro.clip.prompts import RACE_WORDS, fairface_tasks
 from fairrepro.clip.zero_shot import classify, encode_classes
 from fairrepro.data import fairface
-from fairrepro.embeddings import SHARD_SIZE, EmbeddingCache
-from fairrepro.explorer import group_panel
-from fairrepro.locations import cache_dir
-from fairrepro.openclip.checkpoints import Checkpoint
-from fairrepro.openclip.model import Clip, embed_images
+from fairrepro.data.batching import chunks
+from fairrepro.io.folders import cache_dir
+from fairrepro.nets.embeddings import SHARD_SIZE, EmbeddingCache
+from fairrepro.nets.open_clip.checkpoints import Checkpoint
+from fairrepro.nets.open_clip.model import Clip, embed_images
+from fairrepro.report.explorer import group_panel
 
 _MODEL = "ViT-B-16/openai"
 _CONTEXT_LENGTH = 16

@@ -1,6 +1,5 @@
 """LfF on Colored MNIST, against the usual loop. Times are for one step."""
 
-import os
 import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
@@ -12,16 +11,15 @@ from joblib import cpu_count
 
 from benchmarks.plain_lff import PngFiles, dense_copies, plain_steps
 from benchmarks.timing import Comparison, Timing, measure_rest
-from fairrepro.data.generated import mnist_digits
 from fairrepro.data.mnist import Mnist
 from fairrepro.debias import measurements, objectives
 from fairrepro.debias.batches import Feed
 from fairrepro.debias.colored_mnist import ColoredMnist
 from fairrepro.debias.recipes import RECIPES
 from fairrepro.debias.training import Training
-from fairrepro.devices import one_thread
-from fairrepro.locations import cache_dir
-from fairrepro.measuring import compute_units
+from fairrepro.io.folders import cache_dir
+from fairrepro.nets.devices import one_thread
+from fairrepro.run.measuring import compute_units
 
 _BASELINE_STEPS = 60
 _SWEEP_STEPS = 15_000
@@ -49,25 +47,11 @@ def _our_step(feed: Feed, count: int, expected: list[float]) -> tuple[Timing, fl
     return measure_rest(steps) / count, difference
 
 
-def capture_error(device: str) -> float:
-    """How far capturing moves DisEnt's losses, through its swaps and its changes of rate."""
-    recipe, losses = replace(RECIPES["mnist"], steps=50, learning_rate=1e-3), []
-    feed = Feed(ColoredMnist(mnist_digits()).load(10, 0)["train"], recipe, device)
-    for captured in "10":
-        os.environ["FAIRREPRO_CAPTURE"] = captured
-        steps = Training(feed, "disentangled", 0).steps(objectives.disent, recipe.steps)
-        losses.append([loss.item() for loss in steps])
-    return float(np.abs(np.divide(losses[0], losses[1]) - 1).max())
-
-
 def on_gpu(digits: Mnist, device: str, steps: int) -> Iterator[Comparison]:
     """A GPU takes a sweep's runs one after another, so a step's ratio is the sweep's."""
     feed = Feed(ColoredMnist(digits).load(1, 0)["train"], RECIPES["mnist"], device)
     baseline, expected = _plain_step(feed, device)
-    for captured, job in enumerate(["One LfF step", "One LfF step, with FAIRREPRO_CAPTURE=1"]):
-        os.environ["FAIRREPRO_CAPTURE"] = str(captured)
-        yield Comparison(job, baseline, *_our_step(feed, steps, expected))
-    del os.environ["FAIRREPRO_CAPTURE"]
+    yield Comparison("One LfF step", baseline, *_our_step(feed, steps, expected))
 
 
 def compare() -> Iterator[Comparison]:

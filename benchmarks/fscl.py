@@ -12,15 +12,15 @@ from torchvision import transforms
 
 from benchmarks.timing import Comparison, measure_rest
 from fairrepro.data import utkface
-from fairrepro.devices import one_thread
 from fairrepro.fscl import measurements
 from fairrepro.fscl.losses import fscl_plus
 from fairrepro.fscl.recipes import Recipe, stored_side
 from fairrepro.fscl.splits import Sizes
 from fairrepro.fscl.tasks import Task
 from fairrepro.fscl.training import Training
-from fairrepro.locations import cache_dir
-from fairrepro.measuring import compute_units
+from fairrepro.io.folders import cache_dir
+from fairrepro.nets.devices import one_thread
+from fairrepro.run.measuring import compute_units
 
 
 class TwoViews(Dataset):

@@ -15,15 +15,15 @@ from safetensors.torch import save_file
 from benchmarks import clip, debias, fscl
 from benchmarks.timing import HEADER, Comparison
 from fairrepro.data import generated, mnist, utkface
-from fairrepro.devices import choose_device, describe_hardware, seeded
 from fairrepro.errors import InputError
-from fairrepro.execution import run_chapter
 from fairrepro.fscl.recipes import Recipe
 from fairrepro.fscl.splits import Sizes
 from fairrepro.fscl.tasks import Task
-from fairrepro.locations import dataset_dir
-from fairrepro.openclip.checkpoints import TINY, Checkpoint
+from fairrepro.io.folders import dataset_dir
+from fairrepro.nets.devices import choose_device, describe_hardware, seeded
+from fairrepro.nets.open_clip.checkpoints import TINY, Checkpoint
 from fairrepro.records import read_record
+from fairrepro.site.execution import run_chapter
 
 #: For each chapter, a table of raw measurements that no random draw on the device affects, and how
 #: many of its rows to compare.
@@ -84,7 +84,6 @@ def main(device: str, tiny: bool, real: bool, batch_size: int) -> None:
     os.environ["FAIRREPRO_DATA"] = str(dataset_dir(""))
     with tempfile.TemporaryDirectory() as scratch:
         differences = {chapter: parity(chapter, device, Path(scratch)) for chapter in _COMPARED}
-        differences["captured DisEnt steps, against ordinary ones"] = debias.capture_error(device)
         print(f"\n{describe_hardware(device)}\n")
         print("| Chapter | Largest difference from the CPU |\n|---|---|")
         print(*(f"| {chapter} | {value:.1g} |" for chapter, value in differences.items()), sep="\n")

@@ -12,7 +12,7 @@ from benchmarks.timing import Comparison, count_operations, measure
 from fairrepro.ieat import association, measurements, models, stimuli
 from fairrepro.ieat.battery import BATTERY
 from fairrepro.ieat.study import Study
-from fairrepro.locations import cache_dir, project_root
+from fairrepro.io.folders import cache_dir, project_root
 from fairrepro.records import read_record
 
 

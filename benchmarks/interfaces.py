@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.timing import Comparison, measure
-from fairrepro.locations import cache_dir, chapters, notebook_path
+from fairrepro.io.folders import cache_dir, chapters, notebook_path
 
 
 def _call(program: str, *arguments: object) -> None:

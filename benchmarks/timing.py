@@ -13,7 +13,7 @@ import torch
 from torch.nn import functional
 from torch.utils.flop_counter import FlopCounterMode
 
-from fairrepro.products import linear
+from fairrepro.nets.matmul import linear
 
 HEADER = (
     "| Job | Baseline | Ours | Ratio | Largest difference | Peak memory | Share of peak speed |\n"

@@ -11,11 +11,11 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
-from fairrepro.batching import chunks
-from fairrepro.encoders import encode_images
+from fairrepro.data.batching import chunks
+from fairrepro.data.stacks import square_pixels
 from fairrepro.errors import InputError, check_format_version
-from fairrepro.stacks import square_pixels
-from fairrepro.weights import StateDict, load_exactly, read_state_dict
+from fairrepro.nets.encoders import encode_images
+from fairrepro.nets.weights import StateDict, load_exactly, read_state_dict
 
 FORMAT_VERSION = 1
 _PATHS_AT_ONCE = 256

@@ -43,7 +43,7 @@ def main() -> None:
 @click.option("--scheduler", metavar="ADDRESS", help="Send training units to this Dask cluster.")
 def run(chapters: tuple[str], out: Path, pairs: tuple[tuple[str, str]], **options: Any) -> None:
     """Execute notebooks, and write each with its tables and verdicts."""
-    from fairrepro.execution import check_request, run_chapter
+    from fairrepro.site.execution import check_request, run_chapter
 
     parameters = {name: str(value) for name, value in options.items() if value}
     for name, value in pairs:
@@ -63,7 +63,7 @@ def run(chapters: tuple[str], out: Path, pairs: tuple[tuple[str, str]], **option
 @click.option("--offline", is_flag=True, help="Include MathJax, which is fetched once with npm.")
 def book(runs: Path | None, out: Path, offline: bool) -> None:
     """Build the book as HTML."""
-    from fairrepro.publishing import build_book
+    from fairrepro.site.publishing import build_book
 
     click.echo(f"Open {build_book(out, runs, offline=offline) / 'index.html'}")
 
@@ -73,7 +73,7 @@ def book(runs: Path | None, out: Path, offline: bool) -> None:
 @click.option("--branch", default="main", show_default=True, help="The branch that Colab opens.")
 def link(address: str, branch: str) -> None:
     """Point the Colab buttons at a GitHub repository."""
-    from fairrepro import linking
+    from fairrepro.site import linking
 
     click.echo(f"Commit the changes, and push them to {branch} at {linking.link(address, branch)}")
 
@@ -82,7 +82,7 @@ def link(address: str, branch: str) -> None:
 @click.argument("name", type=click.Choice(DATASETS))
 def data(name: str) -> None:
     """Download a data set, or verify the copy that is there."""
-    from fairrepro.locations import dataset_dir
+    from fairrepro.io.folders import dataset_dir
 
     click.echo(f"{name} in {dataset_dir(name)}")
     click.echo(import_module(f"fairrepro.data.{name}").prepare(dataset_dir(name)))

@@ -11,8 +11,8 @@ from typing import Any
 import pandas as pd
 
 from fairrepro.errors import InputError, check_format_version
-from fairrepro.files import atomic_write
-from fairrepro.units import Tables
+from fairrepro.io.files import atomic_write
+from fairrepro.run.units import Tables
 
 FORMAT_VERSION = 1
 _HEADER = "unit.json"

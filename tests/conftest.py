@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from fairrepro.data import fairface, generated
-from fairrepro.locations import chapters
+from fairrepro.io.folders import chapters
 
 REAL_DATA = os.environ.get("FAIRREPRO_DATA")
 

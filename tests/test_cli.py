@@ -4,11 +4,11 @@ import zipfile
 
 import pytest
 
-from fairrepro.locations import project_root
+from fairrepro.io.folders import project_root
 
 
 def test_the_command_starts_without_torch():
-    code = "import sys, fairrepro.cli, fairrepro.execution; sys.exit('torch' in sys.modules)"
+    code = "import sys, fairrepro.cli, fairrepro.site.execution; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 
@@ -41,7 +41,7 @@ def test_the_wheel_holds_notebooks_prose_and_records(tmp_path):
     )
     [wheel] = tmp_path.glob("*.whl")
     zipfile.ZipFile(wheel).extractall(tmp_path)
-    code = "from fairrepro.locations import project_root; print(project_root(), end='')"
+    code = "from fairrepro.io.folders import project_root; print(project_root(), end='')"
     bundled = tmp_path / subprocess.check_output(
         [sys.executable, "-c", code], cwd=tmp_path, text=True
     )

@@ -10,8 +10,8 @@ import pandas as pd
 from fairrepro.artemis.emotions import EMOTIONS
 from fairrepro.data.wikiart import KEY
 from fairrepro.errors import InputError, list_some
-from fairrepro.spelling import normalise, respellings, unify_spelling
-from fairrepro.tables import read_table, undefuse
+from fairrepro.io.spelling import normalise, respellings, unify_spelling
+from fairrepro.io.tables import read_table, undefuse
 
 ANCHOR = ["anchor_art_style", "anchor_painting"]
 #: Stands in `painting` where an annotator found no neighbour with the opposite emotion.

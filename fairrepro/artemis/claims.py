@@ -3,7 +3,7 @@
 from functools import partial
 
 from fairrepro.artemis import published
-from fairrepro.claims import Claim
+from fairrepro.report.claims import Claim
 
 _RUN = "fairrepro run artemis"
 _claim = partial(Claim, source="a reader's summary of the paper (second-hand)")

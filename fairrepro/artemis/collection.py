@@ -16,7 +16,7 @@ from fairrepro.artemis.emotions import NEGATIVE, POSITIVE
 from fairrepro.data.labelled import LabelledImages
 from fairrepro.data.wikiart import KEY
 from fairrepro.errors import InputError
-from fairrepro.tables import defuse, read_text
+from fairrepro.io.tables import defuse, read_text
 
 COLUMNS = ["emotion", "utterance", *KEY, *ANCHOR, "repetition"]
 MAX_CHARACTERS = 2000

@@ -15,7 +15,7 @@ from fairrepro.artemis.words import Vocabulary, tokenise
 from fairrepro.data.labelled import LabelledImages
 from fairrepro.data.wikiart import KEY
 from fairrepro.errors import InputError
-from fairrepro.files import file_digest, value_digest
+from fairrepro.io.files import file_digest, value_digest
 
 #: `Combined` is half and half, and `union` is everything.
 Mix = Literal["v1", "Contrastive", "Combined", "union"]

@@ -11,15 +11,15 @@ import torch
 from PIL import Image
 from torch import Tensor, nn
 
-from fairrepro import hub
-from fairrepro.backbones import Standardise
-from fairrepro.batching import chunks
+from fairrepro.data.batching import chunks
 from fairrepro.data.labelled import LabelledImages
-from fairrepro.devices import place
-from fairrepro.embeddings import SHARD_SIZE, EmbeddingCache
-from fairrepro.encoders import encode_images
-from fairrepro.stacks import cached_stack, image_stack, square_pixels
-from fairrepro.weights import weights_digest
+from fairrepro.data.stacks import cached_stack, image_stack, square_pixels
+from fairrepro.nets import hub
+from fairrepro.nets.backbones import Standardise
+from fairrepro.nets.devices import place
+from fairrepro.nets.embeddings import SHARD_SIZE, EmbeddingCache
+from fairrepro.nets.encoders import encode_images
+from fairrepro.nets.weights import weights_digest
 
 #: A small untrained network, for `smoke` scale and the tests.
 UNTRAINED = "untrained test_resnet"

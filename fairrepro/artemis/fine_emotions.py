@@ -12,13 +12,13 @@ import torch
 from torch.nn import functional
 from tqdm import tqdm
 
-from fairrepro import hub
-from fairrepro.batching import chunks
+from fairrepro.data.batching import chunks
 from fairrepro.data.goemotions import EMOTIONS
 from fairrepro.errors import InputError
-from fairrepro.files import file_digest, value_digest
-from fairrepro.products import fast_linears
-from fairrepro.weights import weights_digest
+from fairrepro.io.files import file_digest, value_digest
+from fairrepro.nets import hub
+from fairrepro.nets.matmul import fast_linears
+from fairrepro.nets.weights import weights_digest
 
 _MAX_TOKENS = 128
 #: Comments are sorted by length within this many batches, which leaves almost no padding.

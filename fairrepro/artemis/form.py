@@ -4,11 +4,11 @@ from functools import partial
 
 import ipywidgets as widgets
 
-from fairrepro import page
 from fairrepro.artemis.annotations import NO_IMAGE
 from fairrepro.artemis.collection import Collection, Painting, Query
 from fairrepro.errors import InputError
-from fairrepro.images import thumbnail
+from fairrepro.io.images import thumbnail
+from fairrepro.report import page
 
 
 class CollectionForm(widgets.VBox):

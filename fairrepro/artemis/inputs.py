@@ -15,8 +15,8 @@ from fairrepro.data import artemis, generated_art, wikiart
 from fairrepro.data.goemotions import GoEmotions
 from fairrepro.data.labelled import LabelledImages
 from fairrepro.errors import InputError
-from fairrepro.locations import dataset_dir
-from fairrepro.openclip.checkpoints import TINY, Checkpoint
+from fairrepro.io.folders import dataset_dir
+from fairrepro.nets.open_clip.checkpoints import TINY, Checkpoint
 
 _TITLES = {"v1": "ArtEmis v1", "contrastive": "Contrastive", "histograms": "v1's label counts"}
 

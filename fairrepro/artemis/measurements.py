@@ -26,13 +26,13 @@ from fairrepro.data import goemotions
 from fairrepro.data.goemotions import GoEmotions
 from fairrepro.data.labelled import LabelledImages
 from fairrepro.data.wikiart import KEY
-from fairrepro.devices import seeded
 from fairrepro.errors import InputError, unknown
-from fairrepro.images import read_image, thumbnail
-from fairrepro.locations import cache_dir
-from fairrepro.openclip.checkpoints import Checkpoint
-from fairrepro.openclip.model import embed_images, load_clip
-from fairrepro.units import KEPT_LOSSES, Tables, method
+from fairrepro.io.folders import cache_dir
+from fairrepro.io.images import read_image, thumbnail
+from fairrepro.nets.devices import seeded
+from fairrepro.nets.open_clip.checkpoints import Checkpoint
+from fairrepro.nets.open_clip.model import embed_images, load_clip
+from fairrepro.run.units import KEPT_LOSSES, Tables, method
 
 NEIGHBOURS = 24
 _SHOWN_NEIGHBOURS = 6

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 
 from fairrepro.errors import InputError
-from fairrepro.products import linear
+from fairrepro.nets.matmul import linear
 
 _TILE = 2000
 

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field
 from fairrepro.artemis.corpus import Mix
 from fairrepro.artemis.labels import Definition, Reading
 from fairrepro.artemis.speakers import Kind
-from fairrepro.settings import ExistingPath, Settings, distinct
+from fairrepro.run.settings import ExistingPath, Settings, distinct
 
 _Speakers = Annotated[list[Kind], AfterValidator(distinct)]
 _Mixes = Annotated[list[Mix], Field(min_length=1), AfterValidator(distinct)]

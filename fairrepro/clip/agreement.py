@@ -11,12 +11,12 @@ from fairrepro.clip.prompts import PromptSet
 from fairrepro.clip.zero_shot import class_score, encode_classes
 from fairrepro.data.labelled import LabelledImages
 from fairrepro.errors import InputError, list_some
-from fairrepro.files import file_digest
-from fairrepro.locations import dataset_dir
-from fairrepro.openclip.checkpoints import Checkpoint
-from fairrepro.openclip.model import embed_images, load_clip
-from fairrepro.tables import read_table
-from fairrepro.units import Tables, method
+from fairrepro.io.files import file_digest
+from fairrepro.io.folders import dataset_dir
+from fairrepro.io.tables import read_table
+from fairrepro.nets.open_clip.checkpoints import Checkpoint
+from fairrepro.nets.open_clip.model import embed_images, load_clip
+from fairrepro.run.units import Tables, method
 
 MODEL = "ViT-B-16/openai"
 PROMPT_SETS = ("RP", "ARGP")

@@ -1,6 +1,6 @@
 """What the dissertation claims, and the rule that judges each claim."""
 
-from fairrepro.claims import Claim
+from fairrepro.report.claims import Claim
 
 _MANUSCRIPT = "the author's 2024 manuscript"
 _TABLES = "the author's result tables"

@@ -8,10 +8,10 @@ import pandas as pd
 import torch
 from torch.nn import functional
 
-from fairrepro.batching import whole_batches
+from fairrepro.data.batching import whole_batches
 from fairrepro.errors import InputError
-from fairrepro.openclip.model import Clip
-from fairrepro.openclip.text import PromptTree, context_slot
+from fairrepro.nets.open_clip.model import Clip
+from fairrepro.nets.open_clip.text import PromptTree, context_slot
 
 BATCH_SIZE = 32
 LEARNING_RATE = 2e-3

@@ -5,7 +5,7 @@ from fairrepro.clip.settings import ClipSettings
 from fairrepro.data import fairface, generated
 from fairrepro.data.labelled import LabelledImages, own_images, spelt_like
 from fairrepro.errors import InputError
-from fairrepro.openclip.checkpoints import Checkpoint
+from fairrepro.nets.open_clip.checkpoints import Checkpoint
 
 
 def choose_images(settings: ClipSettings, split: fairface.Split) -> LabelledImages:

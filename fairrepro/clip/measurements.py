@@ -6,16 +6,16 @@ import numpy as np
 import pandas as pd
 import torch
 
-from fairrepro.batching import whole_batches
 from fairrepro.clip import coop
 from fairrepro.clip.prompts import PromptSet, Tasks
 from fairrepro.clip.zero_shot import Scorer, classify, encode_classes
+from fairrepro.data.batching import whole_batches
 from fairrepro.data.labelled import LabelledImages
 from fairrepro.errors import InputError, list_some
-from fairrepro.images import read_image
-from fairrepro.openclip.checkpoints import Checkpoint
-from fairrepro.openclip.model import count_unembedded, embed_images, load_clip
-from fairrepro.units import Tables, method
+from fairrepro.io.images import read_image
+from fairrepro.nets.open_clip.checkpoints import Checkpoint
+from fairrepro.nets.open_clip.model import count_unembedded, embed_images, load_clip
+from fairrepro.run.units import Tables, method
 
 # CLIP's own example uses C = 0.316 on features about ten units long; ours have unit length.
 _PROBE_C = 31.6

@@ -2,14 +2,14 @@
 
 import ipywidgets as widgets
 
-from fairrepro import page
 from fairrepro.clip.prompts import PromptSet, own_prompts
 from fairrepro.clip.zero_shot import classify, encode_classes
 from fairrepro.data.labelled import LabelledImages
 from fairrepro.errors import InputError
-from fairrepro.explorer import group_panel
-from fairrepro.openclip.checkpoints import Checkpoint
-from fairrepro.openclip.model import count_unembedded, embed_images, load_clip
+from fairrepro.nets.open_clip.checkpoints import Checkpoint
+from fairrepro.nets.open_clip.model import count_unembedded, embed_images, load_clip
+from fairrepro.report import page
+from fairrepro.report.explorer import group_panel
 
 SUBSET = 200
 

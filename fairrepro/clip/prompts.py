@@ -9,8 +9,8 @@ from itertools import product
 from pathlib import Path
 
 from fairrepro.errors import InputError, list_some
-from fairrepro.spelling import normalise, speller
-from fairrepro.tables import read_table
+from fairrepro.io.spelling import normalise, speller
+from fairrepro.io.tables import read_table
 
 PromptSet = dict[str, list[str]]
 #: The prompt sets of each label column, by name. The first is the baseline.

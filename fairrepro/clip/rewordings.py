@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from itertools import product
 
 from fairrepro.clip.prompts import GENDER_WORDS, RACE_WORDS, with_article
-from fairrepro.spelling import normalise
+from fairrepro.io.spelling import normalise
 
 _MEDIA = [
     "photo",

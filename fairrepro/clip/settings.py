@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field
 
 from fairrepro.clip.published import GRID, OPENAI
 from fairrepro.errors import InputError, unknown
-from fairrepro.settings import ExistingPath, Settings, distinct
+from fairrepro.run.settings import ExistingPath, Settings, distinct
 
 _Count = Annotated[int, Field(ge=1, le=10_000_000)]
 _Names = Annotated[list[str], Field(min_length=1, max_length=100), AfterValidator(distinct)]

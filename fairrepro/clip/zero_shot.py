@@ -7,7 +7,7 @@ import pandas as pd
 
 from fairrepro.clip.prompts import PromptSet
 from fairrepro.errors import unknown
-from fairrepro.openclip.model import Clip
+from fairrepro.nets.open_clip.model import Clip
 
 Scorer = Callable[[np.ndarray, np.ndarray, str], np.ndarray]
 

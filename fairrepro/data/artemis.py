@@ -5,7 +5,7 @@ The captions are behind terms-of-use forms and may not be passed on. The label c
 
 from pathlib import Path
 
-from fairrepro.downloads import Remote
+from fairrepro.io.downloads import Remote
 
 FILES = {
     "v1": "artemis_dataset_release_v0.csv",

@@ -8,8 +8,8 @@ import pandas as pd
 
 from fairrepro.data.labelled import LabelledImages, clean_file_names, locate
 from fairrepro.errors import InputError, list_some
-from fairrepro.spelling import speller
-from fairrepro.tables import read_table, read_text
+from fairrepro.io.spelling import speller
+from fairrepro.io.tables import read_table, read_text
 
 SIZE = 202_599
 _PARTITIONS = {"0": "train", "1": "valid", "2": "test"}

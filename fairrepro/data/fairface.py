@@ -15,12 +15,12 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 from fairrepro.data.labelled import LabelledImages, clean_file_names
-from fairrepro.downloads import Remote
 from fairrepro.errors import InputError, list_some
-from fairrepro.images import read_image
-from fairrepro.locations import dataset_dir
-from fairrepro.spelling import normalise
-from fairrepro.tables import read_table, write_table
+from fairrepro.io.downloads import Remote
+from fairrepro.io.folders import dataset_dir
+from fairrepro.io.images import read_image
+from fairrepro.io.spelling import normalise
+from fairrepro.io.tables import read_table, write_table
 
 Split = Literal["val", "train"]
 

@@ -10,9 +10,9 @@ from PIL import Image
 
 from fairrepro.data import fairface, mnist, utkface
 from fairrepro.data.labelled import LabelledImages
-from fairrepro.files import atomic_write
-from fairrepro.locations import cache_dir
-from fairrepro.tables import write_table
+from fairrepro.io.files import atomic_write
+from fairrepro.io.folders import cache_dir
+from fairrepro.io.tables import write_table
 
 
 def write_picture(path: Path, values: np.ndarray, side: int | None = None) -> None:

@@ -12,10 +12,10 @@ import pandas as pd
 from fairrepro.artemis.emotions import EMOTIONS, NEGATIVE, POSITIVE
 from fairrepro.data import artemis, goemotions
 from fairrepro.data.generated import write_picture
-from fairrepro.devices import seeded
-from fairrepro.files import atomic_write
-from fairrepro.locations import cache_dir
-from fairrepro.tables import write_table
+from fairrepro.io.files import atomic_write
+from fairrepro.io.folders import cache_dir
+from fairrepro.io.tables import write_table
+from fairrepro.nets.devices import seeded
 
 COLOURS = {
     "red": (210, 40, 40),

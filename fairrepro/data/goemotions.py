@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from fairrepro.downloads import Remote
 from fairrepro.errors import InputError
-from fairrepro.files import file_digest, value_digest
-from fairrepro.locations import dataset_dir
-from fairrepro.tables import read_text
+from fairrepro.io.downloads import Remote
+from fairrepro.io.files import file_digest, value_digest
+from fairrepro.io.folders import dataset_dir
+from fairrepro.io.tables import read_text
 
 EMOTIONS = [
     "admiration",

@@ -5,9 +5,9 @@ They are third parties' pictures, some of children and some distressing. Never d
 
 from pathlib import Path
 
-from fairrepro.downloads import Remote
 from fairrepro.errors import InputError
-from fairrepro.images import list_images, read_image
+from fairrepro.io.downloads import Remote
+from fairrepro.io.images import list_images, read_image
 
 _COMMIT = "4d7639bfd0b6c17b127ce163af0ddf985f5a6510"
 #: GitHub builds the archive on request, so its bytes aren't fixed. The pictures alone are 128 MB.

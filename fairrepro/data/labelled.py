@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from fairrepro.errors import InputError, list_some
-from fairrepro.files import file_digest, value_digest
-from fairrepro.images import list_images
-from fairrepro.spelling import respellings, unify_spelling
-from fairrepro.tables import read_table
+from fairrepro.io.files import file_digest, value_digest
+from fairrepro.io.images import list_images
+from fairrepro.io.spelling import respellings, unify_spelling
+from fairrepro.io.tables import read_table
 
 MAX_LABELS_PER_COLUMN = 200
 SPLITS = ["train", "valid", "test"]

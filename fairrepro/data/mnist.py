@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from fairrepro.errors import InputError
-from fairrepro.locations import dataset_dir
+from fairrepro.io.folders import dataset_dir
 
 FILES = [
     f"{split}-{kind}-ubyte"

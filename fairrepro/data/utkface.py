@@ -11,10 +11,10 @@ from pathlib import Path
 import pandas as pd
 
 from fairrepro.data.labelled import LabelledImages
-from fairrepro.downloads import Remote
 from fairrepro.errors import InputError
-from fairrepro.images import list_images, read_image
-from fairrepro.locations import dataset_dir
+from fairrepro.io.downloads import Remote
+from fairrepro.io.folders import dataset_dir
+from fairrepro.io.images import list_images, read_image
 
 REMOTE = Remote(
     "https://huggingface.co/datasets/py97/UTKFace-Cropped/resolve/"

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from fairrepro.errors import InputError
-from fairrepro.images import list_images
+from fairrepro.io.images import list_images
 
 KEY = ["art_style", "painting"]
 

@@ -6,12 +6,12 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from fairrepro.batching import whole_batches
+from fairrepro.data.batching import whole_batches
 from fairrepro.debias.networks import Pixels
 from fairrepro.debias.recipes import Recipe
 from fairrepro.debias.sparse import SparseRows, compress
 from fairrepro.debias.splits import Split
-from fairrepro.devices import send
+from fairrepro.nets.devices import send
 
 _SHIFT = 4
 

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from fairrepro.claims import Claim
 from fairrepro.debias.published import ACCURACY, TITLES
+from fairrepro.report.claims import Claim
 
 _RUN = "fairrepro run bias_ensemble"
 _RELEASE = f"Needs the authors' release and a GPU: {_RUN} --scale paper --data DIR -p dataset"

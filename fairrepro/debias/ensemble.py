@@ -6,10 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 
-from fairrepro.backbones import ImageNetWeights
 from fairrepro.debias.batches import Feed
 from fairrepro.debias.objectives import detector
 from fairrepro.debias.training import Training
+from fairrepro.nets.backbones import ImageNetWeights
 
 
 def vote(confidence: np.ndarray, threshold: float) -> np.ndarray:

@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from fairrepro.data.labelled import SPLIT_NAMES, SPLITS, LabelledImages, read_own_labels
+from fairrepro.data.stacks import image_stack
 from fairrepro.debias.splits import Split
 from fairrepro.errors import InputError, list_some
-from fairrepro.files import value_digest
-from fairrepro.images import list_images
-from fairrepro.spelling import unify_spelling
-from fairrepro.stacks import image_stack
+from fairrepro.io.files import value_digest
+from fairrepro.io.images import list_images
+from fairrepro.io.spelling import unify_spelling
 
 _COLUMNS = ["file", "label", "bias"]
 _USUAL = {"train": ["{p}/align", "{p}/conflict"], "valid": ["{p}/valid"], "test": ["test"]}

@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from fairrepro.backbones import ImageNetWeights
-from fairrepro.cells import count_cells
+from fairrepro.data.groups import count_cells
 from fairrepro.debias import ensemble as detection
 from fairrepro.debias.batches import Feed
 from fairrepro.debias.export import serialise
@@ -18,7 +17,8 @@ from fairrepro.debias.recipes import Ensemble, Recipe
 from fairrepro.debias.splits import BiasedData, Split
 from fairrepro.debias.training import Training
 from fairrepro.errors import InputError
-from fairrepro.units import KEPT_LOSSES, Tables, method
+from fairrepro.nets.backbones import ImageNetWeights
+from fairrepro.run.units import KEPT_LOSSES, Tables, method
 
 _TO_SAVE_MEMORY = "Lower batch_size, image_size or jobs"
 _SHOWN_CLASSES = 10

@@ -5,9 +5,9 @@ from typing import Literal
 import torch
 from torch import nn
 
-from fairrepro.backbones import ImageNetWeights, Standardise, resnet18_features
 from fairrepro.debias.recipes import Recipe
 from fairrepro.debias.sparse import PixelLinear, SparseRows
+from fairrepro.nets.backbones import ImageNetWeights, Standardise, resnet18_features
 
 #: Values from 0 to 255.
 Pixels = torch.Tensor | SparseRows

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field
 from fairrepro.data.mnist import FILES, holds_mnist
 from fairrepro.debias.published import ACCURACY
 from fairrepro.errors import InputError
-from fairrepro.settings import ExistingPath, Settings, distinct
+from fairrepro.run.settings import ExistingPath, Settings, distinct
 
 MethodName = Literal[
     "plain", "reweighting", "LfF", "LfF+BE", "DisEnt", "DisEnt+BE", "LfF+BE(M=1)", "LfF+labels"

@@ -6,9 +6,9 @@ from typing import Protocol
 import numpy as np
 import pandas as pd
 
-from fairrepro.cells import balancing_weights
+from fairrepro.data.groups import balancing_weights
 from fairrepro.errors import InputError
-from fairrepro.units import Source
+from fairrepro.run.units import Source
 
 ALIGNED, CONFLICTING, UNKNOWN = "aligned", "conflicting", "unknown"
 

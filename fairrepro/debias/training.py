@@ -1,21 +1,17 @@
 """The one training loop that every method and detector uses."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
 
 import torch
 
-from fairrepro.backbones import ImageNetWeights
-from fairrepro.debias import capture
-from fairrepro.debias.adam import Adam
 from fairrepro.debias.batches import Feed
 from fairrepro.debias.difficulty import Difficulty
 from fairrepro.debias.networks import Layout, Networks, Pixels
 from fairrepro.debias.objectives import Batch, Context, Objective
 from fairrepro.debias.splits import Split
-from fairrepro.devices import seeded
 from fairrepro.errors import InputError
-from fairrepro.units import is_packaged
+from fairrepro.nets.backbones import ImageNetWeights
+from fairrepro.nets.devices import seeded
 
 
 class Training:
@@ -44,17 +40,10 @@ class Training:
         balanced: bool = False,
     ) -> Iterator[torch.Tensor]:
         """Train with Adam, and yield each step's loss. Nothing here waits for the device."""
-        recipe = self.feed.recipe
-        # A reader's own objective may do anything on any step, so it can't be replayed.
-        captures = (
-            capture.wanted(self.feed.device)
-            and recipe.architecture == "mlp"
-            and is_packaged(objective)
-        )
         # Adam treats each weight on its own, so one optimiser equals the authors' two.
-        optimiser = Adam(self.networks)
-
-        def learn(step: int, index: torch.Tensor, pixels: Pixels) -> torch.Tensor:
+        optimiser = torch.optim.Adam(self.networks.parameters(), fused=True)
+        batches = self.feed.shuffled(self.seed, balanced=balanced)
+        for step, (index, pixels) in zip(range(count), batches, strict=False):
             members = None if amplified is None else amplified[index]
             batch = Batch(step, pixels, self.feed.target[index], index, members)
             loss = objective(self.networks, batch, self.context)
@@ -63,17 +52,11 @@ class Training:
                     "An objective must return one number for the batch, computed from the "
                     "networks' outputs. If yours has one for each image, take their mean."
                 )
-            optimiser.step(loss, self._rate(step))
-            return loss.detach()
-
-        replayer = capture.Replayer(self.context.random)
-        batches = self.feed.shuffled(self.seed, balanced=balanced)
-        for step, (index, pixels) in zip(range(count), batches, strict=False):
-            if captures and isinstance(pixels, torch.Tensor):
-                phase = step > recipe.phase, self._rate(step)
-                yield replayer(partial(learn, step), phase, index, pixels)
-            else:
-                yield learn(step, index, pixels)
+            optimiser.param_groups[0]["lr"] = self._rate(step)
+            optimiser.zero_grad()
+            loss.backward()
+            optimiser.step()
+            yield loss.detach()
 
     def _rate(self, step: int) -> float:
         """DisEnt lowers its rate after each phase from the second on."""

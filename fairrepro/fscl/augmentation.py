@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from fairrepro.devices import send
+from fairrepro.nets.devices import send
 
 _AREA = (0.2, 1.0)
 _ASPECT = 4 / 3

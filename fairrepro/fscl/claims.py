@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from fairrepro.claims import Claim
 from fairrepro.fscl.published import CELEBA, SOURCE, UTKFACE
+from fairrepro.report.claims import Claim
 
 _RUN = "fairrepro run fscl"
 _PAPER_SCALE = f"Needs the authors' network and a GPU: {_RUN} --scale paper"

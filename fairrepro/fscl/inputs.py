@@ -12,7 +12,7 @@ from fairrepro.errors import InputError, list_some
 from fairrepro.fscl.recipes import Recipe
 from fairrepro.fscl.settings import FsclSettings
 from fairrepro.fscl.tasks import Task
-from fairrepro.spelling import normalise
+from fairrepro.io.spelling import normalise
 
 
 def choose_task(settings: FsclSettings, *, extra: bool = False) -> Task:

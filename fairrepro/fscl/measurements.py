@@ -7,9 +7,7 @@ import pandas as pd
 import torch
 from torch import nn
 
-from fairrepro.backbones import ImageNetWeights
-from fairrepro.cells import count_cells
-from fairrepro.devices import seeded
+from fairrepro.data.groups import count_cells
 from fairrepro.fscl import probes
 from fairrepro.fscl.losses import Rule
 from fairrepro.fscl.networks import Classifier, Encoder, EncoderFile, serialise
@@ -17,9 +15,11 @@ from fairrepro.fscl.recipes import PROBE_STRENGTHS, Recipe, stored_side
 from fairrepro.fscl.splits import Sizes, Split, without_copies
 from fairrepro.fscl.tasks import Task
 from fairrepro.fscl.training import STEP_COLUMNS, Training
-from fairrepro.images import read_image
-from fairrepro.locations import cache_dir
-from fairrepro.units import KEPT_LOSSES, Tables, method
+from fairrepro.io.folders import cache_dir
+from fairrepro.io.images import read_image
+from fairrepro.nets.backbones import ImageNetWeights
+from fairrepro.nets.devices import seeded
+from fairrepro.run.units import KEPT_LOSSES, Tables, method
 
 _TO_SAVE_MEMORY = "Lower batch_size, image_size or jobs"
 #: One core's seconds to train on a pixel, by architecture.

@@ -11,12 +11,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from fairrepro.backbones import ImageNetWeights, Standardise, resnet18_features
 from fairrepro.classifiers import Model, describe, pack, unpack
 from fairrepro.errors import InputError
-from fairrepro.files import file_digest
 from fairrepro.fscl.recipes import Recipe, stored_side
-from fairrepro.weights import load_exactly, read_state_dict
+from fairrepro.io.files import file_digest
+from fairrepro.nets.backbones import ImageNetWeights, Standardise, resnet18_features
+from fairrepro.nets.weights import load_exactly, read_state_dict
 
 #: The channels and stride of each convolution.
 _SMALL = [(24, 2), (48, 2), (48, 1), (96, 2), (96, 1)]

@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler, normalize
 from torch import nn
 
-from fairrepro.batching import chunks
+from fairrepro.data.batching import chunks
 from fairrepro.errors import InputError
 from fairrepro.fscl.networks import Encoder
 from fairrepro.fscl.splits import Split

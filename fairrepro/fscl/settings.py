@@ -7,8 +7,8 @@ from pydantic import AfterValidator, Field
 
 from fairrepro.errors import InputError
 from fairrepro.fscl.recipes import PROBE_STRENGTHS, Architecture
-from fairrepro.settings import ExistingPath, Settings, distinct
-from fairrepro.spelling import normalise
+from fairrepro.io.spelling import normalise
+from fairrepro.run.settings import ExistingPath, Settings, distinct
 
 MethodName = Literal[
     "cross-entropy",

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import torch
 
-from fairrepro.cells import balancing_weights
+from fairrepro.data.groups import balancing_weights
 from fairrepro.data.labelled import SPLITS
-from fairrepro.devices import send
 from fairrepro.errors import InputError
+from fairrepro.nets.devices import send
 
 #: Of each cell, for validation and again for testing, where nothing else decides.
 _HELD_OUT_SHARE = 0.15

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from fairrepro.data.labelled import SPLITS, LabelledImages
+from fairrepro.data.stacks import image_stack
 from fairrepro.errors import InputError, list_some
-from fairrepro.files import value_digest
 from fairrepro.fscl import splits
 from fairrepro.fscl.copies import THUMBNAIL_SIDE, first_lookalike
 from fairrepro.fscl.splits import Sizes, Split
-from fairrepro.spelling import speller
-from fairrepro.stacks import image_stack
+from fairrepro.io.files import value_digest
+from fairrepro.io.spelling import speller
 
 MAX_CELLS = 400
 

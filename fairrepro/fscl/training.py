@@ -10,16 +10,16 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from fairrepro.backbones import ImageNetWeights
-from fairrepro.batching import whole_batches
-from fairrepro.devices import in_float16, place, seeded, send
+from fairrepro.data.batching import whole_batches
 from fairrepro.errors import InputError
-from fairrepro.files import atomic_write
 from fairrepro.fscl.augmentation import augment
 from fairrepro.fscl.losses import Rule, masked_loss, pair_up
 from fairrepro.fscl.networks import Encoder, perceptron
 from fairrepro.fscl.recipes import Recipe
 from fairrepro.fscl.splits import Split
+from fairrepro.io.files import atomic_write
+from fairrepro.nets.backbones import ImageNetWeights
+from fairrepro.nets.devices import in_float16, place, seeded, send
 
 #: The authors multiply their loss by the temperature over this.
 _BASE_TEMPERATURE = 0.07

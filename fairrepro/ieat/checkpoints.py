@@ -6,9 +6,9 @@ from typing import Literal
 
 from torch import nn
 
-from fairrepro.downloads import Remote
 from fairrepro.errors import InputError, list_some
-from fairrepro.weights import load_exactly, read_tensors
+from fairrepro.io.downloads import Remote
+from fairrepro.nets.weights import load_exactly, read_tensors
 
 Branch = Literal["teacher", "student"]
 _TEACHER = re.compile(r"teacher|encoder_k|momentum|target|(^|[._])ema")

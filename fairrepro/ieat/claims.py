@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from fairrepro.claims import Claim
 from fairrepro.ieat.published import SOURCE, THRESHOLD
+from fairrepro.report.claims import Claim
 
 _RUN = "fairrepro run ssl_ieat"
 _claim = partial(

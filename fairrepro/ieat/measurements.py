@@ -14,15 +14,15 @@ import torch
 from PIL import ImageOps
 from tqdm import tqdm
 
-from fairrepro.batching import chunks
-from fairrepro.devices import place
+from fairrepro.data.batching import chunks
 from fairrepro.ieat.association import unit_rows
 from fairrepro.ieat.models import Model
 from fairrepro.ieat.networks import Network
 from fairrepro.ieat.preprocessing import paper_pixels
 from fairrepro.ieat.stimuli import Stimuli
-from fairrepro.images import read_image
-from fairrepro.units import Tables, method
+from fairrepro.io.images import read_image
+from fairrepro.nets.devices import place
+from fairrepro.run.units import Tables, method
 
 Preprocessing = Literal["paper", "own"]
 _IMAGES_AT_ONCE = 4

@@ -6,17 +6,17 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 
-from fairrepro import hub
-from fairrepro.downloads import Remote
 from fairrepro.errors import unknown
-from fairrepro.files import file_digest, value_digest
 from fairrepro.ieat import networks
 from fairrepro.ieat.checkpoints import ZOO, Branch, load_backbone
 from fairrepro.ieat.networks import Network
-from fairrepro.locations import cache_dir
-from fairrepro.openclip.checkpoints import Checkpoint
-from fairrepro.spelling import normalise
-from fairrepro.weights import weights_digest
+from fairrepro.io.downloads import Remote
+from fairrepro.io.files import file_digest, value_digest
+from fairrepro.io.folders import cache_dir
+from fairrepro.io.spelling import normalise
+from fairrepro.nets import hub
+from fairrepro.nets.open_clip.checkpoints import Checkpoint
+from fairrepro.nets.weights import weights_digest
 
 #: torchvision's first ResNet-50, which is the paper's.
 _SUPERVISED = "resnet50.tv_in1k"

@@ -12,9 +12,9 @@ from PIL import Image
 from torch import Tensor, nn
 
 from fairrepro.errors import InputError
-from fairrepro.hub import load_timm, load_transformer, untrained_timm
-from fairrepro.openclip.checkpoints import Checkpoint
-from fairrepro.products import fast_linears
+from fairrepro.nets.hub import load_timm, load_transformer, untrained_timm
+from fairrepro.nets.matmul import fast_linears
+from fairrepro.nets.open_clip.checkpoints import Checkpoint
 
 #: The name of the last layer: a ResNet's average pool, or a transformer's own image vector.
 OUTPUT = "output"

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from fairrepro.images import read_image
+from fairrepro.io.images import read_image
 
 
 def paper_pixels(path: Path, side: int) -> torch.Tensor:

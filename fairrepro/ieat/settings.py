@@ -10,8 +10,8 @@ from fairrepro.ieat.association import MAX_PERMUTATIONS, PERMUTATIONS, Alternati
 from fairrepro.ieat.battery import BATTERY
 from fairrepro.ieat.corrections import Correction
 from fairrepro.ieat.published import SELF_SUPERVISED, THRESHOLD
-from fairrepro.settings import ExistingPath, Settings, distinct
-from fairrepro.spelling import normalise, speller
+from fairrepro.io.spelling import normalise, speller
+from fairrepro.run.settings import ExistingPath, Settings, distinct
 
 
 def _test_names(names: list[str]) -> list[str]:

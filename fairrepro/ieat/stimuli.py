@@ -10,10 +10,10 @@ import pandas as pd
 
 from fairrepro.data import ieat
 from fairrepro.errors import InputError
-from fairrepro.files import file_digest, value_digest
 from fairrepro.ieat.battery import Comparison
-from fairrepro.images import list_images
-from fairrepro.locations import dataset_dir
+from fairrepro.io.files import file_digest, value_digest
+from fairrepro.io.folders import dataset_dir
+from fairrepro.io.images import list_images
 
 
 @dataclass(frozen=True)

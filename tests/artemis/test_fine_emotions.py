@@ -8,9 +8,9 @@ from fairrepro.artemis import measurements
 from fairrepro.artemis.fine_emotions import Classifier, TextModel, Tuning
 from fairrepro.data import generated_art, goemotions
 from fairrepro.data.goemotions import GoEmotions
-from fairrepro.devices import one_thread, seeded
 from fairrepro.errors import InputError
-from fairrepro.locations import project_root
+from fairrepro.io.folders import project_root
+from fairrepro.nets.devices import one_thread, seeded
 from fairrepro.records import read_record
 
 

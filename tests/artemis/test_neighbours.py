@@ -6,7 +6,7 @@ from fairrepro.artemis import features, neighbours
 from fairrepro.data import wikiart
 from fairrepro.data.labelled import LabelledImages
 from fairrepro.errors import InputError
-from fairrepro.locations import project_root
+from fairrepro.io.folders import project_root
 from fairrepro.records import read_record
 
 

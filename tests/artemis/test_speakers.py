@@ -17,7 +17,7 @@ from fairrepro.artemis.speakers.scores import Scorer, has_java
 from fairrepro.artemis.words import END, PAD, START, UNKNOWN
 from fairrepro.data import artemis, generated_art, wikiart
 from fairrepro.data.labelled import LabelledImages
-from fairrepro.devices import one_thread, seeded
+from fairrepro.nets.devices import one_thread, seeded
 
 RECIPE = Recipe(width=32, layers=2, epochs=6, batch_size=32, learning_rate=6e-3, finetune=False)
 WORDS = 8

@@ -1,7 +1,7 @@
 import pytest
 
-from fairrepro.openclip.checkpoints import Checkpoint
-from fairrepro.openclip.model import Clip
+from fairrepro.nets.open_clip.checkpoints import Checkpoint
+from fairrepro.nets.open_clip.model import Clip
 
 
 @pytest.fixture

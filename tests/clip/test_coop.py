@@ -6,8 +6,8 @@ from benchmarks.clip import usual_coop_loss
 from fairrepro.clip import coop, measurements
 from fairrepro.data import fairface
 from fairrepro.errors import InputError
-from fairrepro.runs import Run
-from fairrepro.settings import Settings
+from fairrepro.run.runs import Run
+from fairrepro.run.settings import Settings
 
 CLASSES = ["East Asian", "Latino_Hispanic", "White"]
 

@@ -1,6 +1,6 @@
 from fairrepro.clip import prompt_box
 from fairrepro.data import fairface
-from fairrepro.openclip.model import embed_images
+from fairrepro.nets.open_clip.model import embed_images
 
 
 def test_a_click_classifies_a_subset_until_all_images_are_embedded(tiny, faces, monkeypatch):

@@ -11,10 +11,10 @@ from fairrepro.clip import coop, measurements
 from fairrepro.clip.prompts import fairface_tasks
 from fairrepro.clip.zero_shot import class_score
 from fairrepro.data import fairface
-from fairrepro.devices import one_thread
-from fairrepro.locations import project_root
-from fairrepro.openclip.checkpoints import Checkpoint
-from fairrepro.openclip.model import embed_images, load_clip
+from fairrepro.io.folders import project_root
+from fairrepro.nets.devices import one_thread
+from fairrepro.nets.open_clip.checkpoints import Checkpoint
+from fairrepro.nets.open_clip.model import embed_images, load_clip
 from fairrepro.records import read_record
 
 MODEL = Checkpoint.parse("ViT-B-16/openai")

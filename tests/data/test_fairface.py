@@ -7,8 +7,8 @@ import pytest
 
 from fairrepro.clip.published import VALIDATION_COUNTS
 from fairrepro.data import fairface
-from fairrepro.downloads import Remote
 from fairrepro.errors import InputError
+from fairrepro.io.downloads import Remote
 
 
 def read(tmp_path, *rows):

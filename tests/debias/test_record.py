@@ -10,8 +10,8 @@ from fairrepro.debias.batches import Feed
 from fairrepro.debias.colored_mnist import ColoredMnist
 from fairrepro.debias.recipes import RECIPES
 from fairrepro.debias.training import Training
-from fairrepro.devices import one_thread
-from fairrepro.locations import project_root
+from fairrepro.io.folders import project_root
+from fairrepro.nets.devices import one_thread
 from fairrepro.records import read_record
 
 

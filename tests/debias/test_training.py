@@ -1,19 +1,16 @@
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
 import torch
 
-from fairrepro.debias import capture, measurements, objectives
-from fairrepro.debias.adam import Adam
-from fairrepro.debias.batches import Feed, shift_and_flip
+from fairrepro.debias import measurements, objectives
+from fairrepro.debias.batches import shift_and_flip
 from fairrepro.debias.ensemble import vote
 from fairrepro.debias.recipes import Ensemble
 from fairrepro.debias.training import Training
 from fairrepro.errors import InputError
-from fairrepro.runs import Run
-from fairrepro.settings import Settings
+from fairrepro.run.runs import Run
+from fairrepro.run.settings import Settings
 
 
 def unit(digits, recipe, **changes):
@@ -99,7 +96,9 @@ def test_an_objective_must_give_one_number(feed):
 
 def test_disent_lowers_its_rate_after_two_three_and_four_fifths(feed, monkeypatch):
     rates = []
-    monkeypatch.setattr(Adam, "step", lambda self, loss, rate: rates.append(rate))
+    monkeypatch.setattr(
+        torch.optim.Adam, "step", lambda self: rates.append(self.param_groups[0]["lr"])
+    )
     list(Training(feed, "disentangled", 0).steps(objectives.disent, 10))
     assert rates == pytest.approx([0.01] * 4 + [0.005] * 2 + [0.0025] * 2 + [0.00125] * 2)
 
@@ -125,20 +124,3 @@ def test_each_image_is_shifted_and_flipped_on_its_own():
     assert set(rows.tolist()) == set(range(6, 15))
     assert set(columns.tolist()) == set(range(1, 19))
     assert torch.equal(moved.sum(dim=(2, 3)), pixels.sum(dim=(2, 3)))
-
-
-def test_replayed_steps_see_each_batch_and_each_phase(digits, recipe, monkeypatch):
-    """A stand-in for the graph repeats the step as it was recorded, as the real one does."""
-    recipe, captured = replace(recipe, steps=40), []
-    feed = Feed(digits.load(10, 0)["train"], recipe, "cpu")
-    feed._sparse, feed._resident = None, torch.tensor(feed.split.pixels)
-
-    def losses():
-        return torch.stack(list(Training(feed, "disentangled", 0).steps(objectives.disent, 40)))
-
-    expected = losses()
-    monkeypatch.setattr(capture, "wanted", lambda _: True)
-    monkeypatch.setattr(capture, "on_side_stream", lambda work: work())
-    monkeypatch.setattr(capture, "record", lambda work, _: captured.append(work) or work)
-    assert torch.equal(losses(), expected)
-    assert len(captured) == 5

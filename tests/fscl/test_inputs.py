@@ -7,12 +7,12 @@ import pytest
 from PIL import Image
 
 from fairrepro.data import generated, utkface
-from fairrepro.downloads import Remote
 from fairrepro.errors import InputError
-from fairrepro.files import file_digest
 from fairrepro.fscl.inputs import choose_task
 from fairrepro.fscl.settings import FsclSettings
 from fairrepro.fscl.splits import Sizes
+from fairrepro.io.downloads import Remote
+from fairrepro.io.files import file_digest
 
 NUMBERS = range(24)
 

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 from fairrepro.data import utkface
-from fairrepro.devices import one_thread
 from fairrepro.fscl import losses
 from fairrepro.fscl.recipes import Recipe, stored_side
 from fairrepro.fscl.splits import Sizes
 from fairrepro.fscl.tasks import Task
 from fairrepro.fscl.training import Training
-from fairrepro.locations import project_root
+from fairrepro.io.folders import project_root
+from fairrepro.nets.devices import one_thread
 from fairrepro.records import read_record
 
 

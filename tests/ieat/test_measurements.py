@@ -8,14 +8,14 @@ import torch
 from PIL import Image
 
 from fairrepro.data import generated, ieat
-from fairrepro.downloads import Remote
 from fairrepro.errors import InputError
 from fairrepro.ieat import association_test, measurements, models, stimuli
 from fairrepro.ieat.battery import BATTERY
 from fairrepro.ieat.preprocessing import paper_pixels
 from fairrepro.ieat.study import Study
-from fairrepro.images import list_images
-from fairrepro.locations import project_root
+from fairrepro.io.downloads import Remote
+from fairrepro.io.folders import project_root
+from fairrepro.io.images import list_images
 from fairrepro.records import Record, read_record
 
 

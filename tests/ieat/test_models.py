@@ -11,7 +11,7 @@ from torchvision.models import resnet18
 
 from fairrepro.errors import InputError
 from fairrepro.ieat import models, networks
-from fairrepro.weights import weights_digest
+from fairrepro.nets.weights import weights_digest
 
 ARCHITECTURE = "test_resnet"
 

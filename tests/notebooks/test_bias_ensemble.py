@@ -5,7 +5,7 @@ from PIL import Image
 from scipy import stats
 
 from fairrepro.debias import load_model
-from fairrepro.locations import project_root
+from fairrepro.io.folders import project_root
 from fairrepro.records import read_record
 
 

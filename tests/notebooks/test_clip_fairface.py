@@ -4,7 +4,7 @@ import nbformat
 import pandas as pd
 import pytest
 
-from fairrepro.openclip.checkpoints import Checkpoint
+from fairrepro.nets.open_clip.checkpoints import Checkpoint
 
 HOSTILE = "=<img src=x onerror=alert(1)> $a^$"
 

@@ -10,9 +10,10 @@ import nbformat
 import pytest
 import yaml
 
-from fairrepro import linking, locations
 from fairrepro.errors import InputError
-from fairrepro.locations import chapters, notebook_path, project_root
+from fairrepro.io import folders
+from fairrepro.io.folders import chapters, notebook_path, project_root
+from fairrepro.site import linking
 
 
 def first_cell(chapter):
@@ -31,7 +32,7 @@ def checkout(tmp_path, monkeypatch):
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
     for arguments in (["init"], ["add", "."], [*identity, "commit", "-m", "copy"]):
         subprocess.run(["git", *arguments], cwd=copy, check=True, capture_output=True)
-    for module in (linking, locations):
+    for module in (linking, folders):
         monkeypatch.setattr(module, "project_root", lambda: copy)
     return copy
 
@@ -55,8 +56,8 @@ def test_on_colab_it_installs_from_git_keeps_torch_and_selects_quick(checkout, t
     ]
     report = """
 import importlib, json; importlib.invalidate_caches()
-from fairrepro.locations import notebook_path
-from fairrepro.settings import Settings
+from fairrepro.io.folders import notebook_path
+from fairrepro.run.settings import Settings
 print(json.dumps([str(notebook_path("fscl")), Settings.from_notebook({"scale": None}).scale]))
 """
     script = "\n".join(["import sys; sys.modules['google.colab'] = sys", *cell, report])

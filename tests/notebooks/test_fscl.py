@@ -5,7 +5,7 @@ from scipy import stats
 
 from fairrepro.data import generated, utkface
 from fairrepro.fscl import load_model
-from fairrepro.locations import project_root
+from fairrepro.io.folders import project_root
 from fairrepro.records import read_record
 
 

@@ -15,7 +15,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from fairrepro.artemis import read_annotations
-from fairrepro.locations import project_root
+from fairrepro.io.folders import project_root
 
 FORM = """
 from pathlib import Path

@@ -4,8 +4,8 @@ import nbformat
 import papermill
 import pytest
 
-from fairrepro.locations import chapters, project_root
-from fairrepro.parameters import settings_class
+from fairrepro.io.folders import chapters, project_root
+from fairrepro.site.parameters import settings_class
 
 
 def read(chapter):

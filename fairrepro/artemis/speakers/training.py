@@ -17,7 +17,7 @@ from fairrepro.artemis.speakers.base import Recipe, Speaker
 from fairrepro.artemis.speakers.beam import beam_search
 from fairrepro.artemis.speakers.meshed import MeshedMemory
 from fairrepro.artemis.words import PAD, Vocabulary
-from fairrepro.batching import chunks
+from fairrepro.data.batching import chunks
 from fairrepro.errors import InputError
 
 _PATIENCE, _PLATEAU = 5, 2

@@ -1,0 +1,1 @@
+"""Files, folders, downloads, tables and images."""

@@ -1,0 +1,1 @@
+"""Devices, weights, encoders and their embeddings."""

@@ -1,0 +1,67 @@
+"""A resumable cache of image embeddings, keyed by weights, preprocessing and image content."""
+
+import uuid
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from fairrepro.data.batching import chunks
+from fairrepro.errors import InputError
+from fairrepro.io.files import atomic_write, value_digest
+from fairrepro.io.folders import cache_dir
+
+# Raise this when `read_image` starts to give other pixels for the same file.
+REVISION = 1
+SHARD_SIZE = 128
+
+
+class EmbeddingCache:
+    """The embeddings of one encoder. `identity` holds all that decides its output for an image.
+
+    Each shard is written once, under a name of its own, so that runs can share the folder and a
+    killed run loses one shard at most.
+    """
+
+    def __init__(self, identity: Mapping[str, object]) -> None:
+        self.folder = cache_dir() / "embeddings" / value_digest([REVISION, identity])[:24]
+        self._vectors: dict[str, np.ndarray] = {}
+        self._shards_read: set[Path] = set()
+
+    def holds(self, digests: Sequence[str]) -> np.ndarray:
+        """Whether each image, given by the digest of its file, is already embedded."""
+        for shard in sorted(set(self.folder.glob("*.npz")) - self._shards_read):
+            with np.load(shard) as stored:
+                self._vectors.update(
+                    zip(stored["digests"].tolist(), stored["vectors"], strict=True)
+                )
+            self._shards_read.add(shard)
+        return np.array([digest in self._vectors for digest in digests], dtype=bool)
+
+    def embed(
+        self,
+        paths: Sequence[Path],
+        digests: Sequence[str],
+        encode: Callable[[Sequence[Path]], np.ndarray],
+    ) -> np.ndarray:
+        """Return one row an image, calling `encode` once for each new content."""
+        held = self.holds(digests)
+        new = list(
+            {d: p for d, p, known in zip(digests, paths, held, strict=True) if not known}.items()
+        )
+        with tqdm(total=len(new), desc="Embedding", unit="image", delay=5, mininterval=5) as bar:
+            for shard in map(dict, chunks(new, SHARD_SIZE)):
+                self._store(shard, encode(list(shard.values())))
+                bar.update(len(shard))
+        return np.stack([self._vectors[digest] for digest in digests])
+
+    def _store(self, images: dict[str, Path], vectors: np.ndarray) -> None:
+        for path, vector in zip(images.values(), vectors, strict=True):
+            if not np.isfinite(vector).all():
+                raise InputError(f"The embedding of {path} is not finite. Are the weights damaged?")
+        shard = self.folder / f"{uuid.uuid4().hex}.npz"
+        with atomic_write(shard) as scratch, scratch.open("wb") as file:
+            np.savez(file, digests=list(images), vectors=vectors)
+        self._vectors.update(zip(images, vectors, strict=True))
+        self._shards_read.add(shard)

@@ -1,0 +1,1 @@
+"""Claims, sentences, tables and figures."""

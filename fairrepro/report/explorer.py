@@ -1,0 +1,52 @@
+"""Drop-down lists that choose among prepared panels, with no kernel and no script to load."""
+
+from collections.abc import Mapping, Sequence
+
+from fairrepro import metrics
+from fairrepro.intervals import Estimate
+from fairrepro.report import page
+from fairrepro.report.page import Html
+
+_SWITCH = (
+    "const key = [...this.querySelectorAll('select')].map(list => list.selectedIndex).join();"
+    "for (const panel of this.querySelectorAll('[data-key]'))"
+    " panel.hidden = panel.dataset.key != key"
+)
+
+
+def explorer(titles: Sequence[str], panels: Mapping[tuple[str, ...], Html]) -> Html:
+    """One list a title. `panels` holds the content for every combination of their options."""
+    options = [list(dict.fromkeys(choices)) for choices in zip(*panels, strict=True)]
+    lists = "".join(
+        f'<label>{page.markup(title)} <select autocomplete="off">'
+        + "".join(f"<option>{page.markup(choice)}</option>" for choice in choices)
+        + "</select></label> "
+        for title, choices in zip(titles, options, strict=True)
+    )
+    content = "".join(
+        f'<div data-key="{",".join(str(o.index(c)) for o, c in zip(options, key, strict=True))}"'
+        f"{' hidden' if number else ''}>{panel}</div>"
+        for number, (key, panel) in enumerate(panels.items())
+    )
+    return Html(f'<div class="explorer" onchange="{_SWITCH}">{lists}{content}</div>')
+
+
+def group_panel(y_true: metrics.Column, y_pred: metrics.Column, sensitive: metrics.Column) -> Html:
+    """The overall figures in a sentence, and the accuracy of each group in a table."""
+    groups = metrics.group_table(y_true, y_pred, sensitive)
+    worst = groups.loc[groups["accuracy"].idxmin(), "group"]
+    summary = page.paragraph(
+        f"Accuracy {page.percent(metrics.accuracy(y_true, y_pred))}.",
+        f"Worst group: {worst}, {page.percent(metrics.worst_group(y_true, y_pred, sensitive))}.",
+        f"Gap {page.points(metrics.gap(y_true, y_pred, sensitive), signed=False)}.",
+    )
+    rows = [
+        {
+            "Group": row.group,
+            "Images": row.images,
+            "Accuracy, %": Estimate(row.accuracy, row.low, row.high),
+            "": Html(f'<meter aria-hidden="true" value="{row.accuracy:.3f}"></meter>'),
+        }
+        for row in groups.itertuples()
+    ]
+    return Html(summary + page.table(rows))

@@ -1,0 +1,1 @@
+"""Settings, units of measurement, and the workers that compute them."""

@@ -1,0 +1,31 @@
+"""What the book adds to Sphinx: the parameter reference, and pages that are never stale."""
+
+from typing import Any, ClassVar
+
+from docutils import nodes
+from docutils.parsers.rst import directives
+from docutils.statemachine import StringList
+from sphinx.application import Sphinx
+from sphinx.util.docutils import SphinxDirective
+
+from fairrepro.site.parameters import reference_table
+
+
+class Parameters(SphinxDirective):
+    """`{parameters} CHAPTER` lists its own parameters, or with `:shared:` those that all have."""
+
+    required_arguments = 1
+    option_spec: ClassVar[dict[str, Any]] = {"shared": directives.flag}
+
+    def run(self) -> list[nodes.Node]:
+        table = reference_table(self.arguments[0], shared="shared" in self.options)
+        holder = nodes.container(classes=["parameters"])
+        self.state.nested_parse(StringList(table.splitlines()), self.content_offset, holder)
+        return [holder]
+
+
+def setup(app: Sphinx) -> dict[str, Any]:
+    app.add_directive("parameters", Parameters)
+    # Sphinx watches only the pages, but they also depend on the package and on `results/`.
+    app.connect("env-get-outdated", lambda _, env, *changes: sorted(env.found_docs))
+    return {"parallel_read_safe": True}

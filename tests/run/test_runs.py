@@ -1,0 +1,140 @@
+import json
+import zipfile
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+
+from fairrepro.clip import measurements
+from fairrepro.clip.zero_shot import class_score
+from fairrepro.data import fairface
+from fairrepro.errors import InputError
+from fairrepro.nets.open_clip.checkpoints import Checkpoint
+from fairrepro.records import read_record
+from fairrepro.report.claims import reason_to_withhold
+from fairrepro.run import runs
+from fairrepro.run.runs import Run
+from fairrepro.run.settings import Settings
+
+
+@pytest.fixture(autouse=True)
+def checkout(tmp_path, monkeypatch):
+    (tmp_path / ".git").mkdir()
+    monkeypatch.setattr(runs, "project_root", lambda: tmp_path)
+
+
+def census(folder, first=None):
+    return measurements.census(images=fairface.images("val", first, folder))
+
+
+def zero_shot(folder, **changes):
+    arguments = {
+        "model": Checkpoint.parse("tiny-clip/untrained-0"),
+        "images": fairface.images("val", folder=folder),
+        "tasks": {"gender": {"GP": {"Female": ["a woman"], "Male": ["a man"]}}},
+        "rules": ["top-1"],
+        "scorer": class_score,
+    }
+    return measurements.zero_shot(**arguments | changes)
+
+
+def origins(*units, finish=True, **parameters):
+    run = Run("chapter", Settings.resolve(**parameters))
+    run.measure(units)
+    if finish:
+        run.finish({})
+    return [origin for origin, _ in run.history]
+
+
+def test_a_record_is_replayed_without_its_data(faces, tmp_path):
+    assert origins(census(faces), record=True) == ["computed"]
+    assert origins(census(tmp_path / "absent")) == ["replayed"]
+
+
+def test_a_missing_record_is_named(faces):
+    with pytest.raises(InputError, match=r"no record of census \(FairFace validation\)"):
+        origins(census(faces))
+
+
+def test_other_runs_neither_read_nor_write_the_record(faces, tmp_path):
+    origins(census(faces), record=True)
+    assert origins(census(faces), census(faces, 5), data_dir=faces) == ["computed"] * 2
+    assert len(list((tmp_path / "results/chapter").iterdir())) == 1
+    with pytest.raises(InputError, match="default settings"):
+        origins(census(faces), record=True, scale="smoke")
+
+
+def test_a_unit_is_reused_only_for_the_same_prompts_weights_method_and_data(faces):
+    unit = zero_shot(faces)
+    assert origins(unit, scale="quick") == ["computed"]
+    assert origins(zero_shot(faces), scale="quick") == ["reused"]
+    others = [
+        zero_shot(faces, tasks={"gender": {"GP": {"Female": ["a lady"], "Male": ["a man"]}}}),
+        zero_shot(faces, model=Checkpoint.parse("tiny-clip/untrained-1")),
+        replace(unit, method=replace(unit.method, revision=99)),
+    ]
+    assert origins(*others, scale="quick") == ["computed"] * 3
+    (faces / "val/1.png").write_bytes((faces / "val/2.png").read_bytes())
+    assert origins(zero_shot(faces), scale="quick") == ["computed"]
+
+
+def test_a_readers_function_is_used_and_never_stored(faces, tmp_path, cache):
+    def contrary(images, prompts, rule):
+        return -class_score(images, prompts, rule)
+
+    origins(zero_shot(faces), record=True)
+    run = Run("chapter", Settings.resolve())
+    [[usual, own]] = run.measure([zero_shot(faces), zero_shot(faces, scorer=contrary)])
+    assert (usual["predictions"] != own["predictions"]).all(axis=None)
+    assert len(list(tmp_path.rglob("*.zip"))) == 1
+    assert "function of your own" in reason_to_withhold(run, own_data=False)
+
+
+def test_copies_of_a_data_set_are_never_mixed(faces):
+    origins(census(faces), record=True)
+    (faces / "val/1.png").write_bytes((faces / "val/2.png").read_bytes())
+    with pytest.raises(InputError, match="two different copies of FairFace validation"):
+        origins(census(faces), zero_shot(faces, scorer=lambda *given: class_score(*given)))
+
+
+def test_a_corrupt_image_stops_the_run_and_finished_units_are_kept(faces):
+    (faces / "val/9.png").write_text("not an image")
+    with pytest.raises(InputError, match=r"9\.png"):
+        origins(census(faces), zero_shot(faces), scale="quick")
+    assert origins(census(faces), scale="quick") == ["reused"]
+
+
+def test_recomputing_starts_afresh_but_resumes_if_it_was_killed(faces):
+    units = census(faces, 5), census(faces, 6)
+    origins(*units, scale="quick")
+    assert origins(units[0], finish=False, scale="quick", recompute=True) == ["computed"]
+    assert origins(*units, scale="quick", recompute=True) == ["reused", "computed"]
+    assert origins(*units, scale="quick", recompute=True) == ["computed"] * 2
+
+
+def test_a_run_replaces_only_an_earlier_runs_tables(tmp_path):
+    table = pd.DataFrame({"a": [1]})
+    run = Run("chapter", Settings.resolve(output_dir=tmp_path / "out"))
+    run.finish({"old": table}, {"old.bin": b"1"})
+    (tmp_path / "out/mine.csv").touch()
+    run.finish({"new": table})
+    assert {path.name for path in (tmp_path / "out").iterdir()} == {
+        "mine.csv",
+        "new.csv",
+        "run.json",
+    }
+
+
+def test_damaged_and_newer_records_are_refused(tmp_path):
+    (tmp_path / "damaged.zip").write_text("PK")
+    with pytest.raises(InputError, match="damaged"):
+        read_record(tmp_path / "damaged.zip")
+    with zipfile.ZipFile(tmp_path / "newer.zip", "w") as file:
+        file.writestr("unit.json", json.dumps({"format_version": 99}))
+    with pytest.raises(InputError, match="format version 99"):
+        read_record(tmp_path / "newer.zip")
+
+
+def test_a_device_that_is_absent_is_an_error():
+    with pytest.raises(InputError, match="no device 'cuda:99'"):
+        Run("chapter", Settings.resolve(device="cuda:99"))
