@@ -12,6 +12,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
+from fairrepro.report.fonts import font_families
+
 #: Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY = (
     "#0072B2",
@@ -49,7 +51,7 @@ def figure(
     columns: int = 1, *, rows: int | None = None, height: float = 3.4, **options: Any
 ) -> tuple[Figure, Any]:
     """A page-wide figure in the book's theme, with a line of axes, or with `rows` a grid."""
-    sns.set_theme("paper", "whitegrid", PALETTE, font="DejaVu Sans", font_scale=1.05, rc=_THEME)
+    sns.set_theme("paper", "whitegrid", PALETTE, font=font_families(), font_scale=1.05, rc=_THEME)
     canvas = Figure((_WIDTH_INCHES, min(height, 30)), layout="constrained")
     grid = canvas.subplots(rows or 1, columns, squeeze=False, **options)
     return canvas, grid if rows else grid[0]
