@@ -9,7 +9,7 @@ from itertools import product
 from pathlib import Path
 
 from fairrepro.errors import InputError, list_some
-from fairrepro.io.spelling import normalise, speller
+from fairrepro.io.spelling import plain_words, speller
 from fairrepro.io.tables import read_table
 
 PromptSet = dict[str, list[str]]
@@ -90,7 +90,7 @@ def harm_label_sets() -> dict[str, PromptSet]:
 
 def plain_prompts(classes: Sequence[str]) -> PromptSet:
     """`a photo of a CLASS`: the baseline for the reader's own data."""
-    return {label: [photo_of(normalise(label))] for label in classes}
+    return {label: [photo_of(plain_words(label))] for label in classes}
 
 
 def own_prompts(
@@ -109,7 +109,7 @@ def own_prompts(
             raise InputError(
                 f"prompts: {plain[0]!r} is neither a file nor a template that holds {{}}."
             )
-        pairs = [(c, template.replace("{}", normalise(c))) for c in classes for template in given]
+        pairs = [(c, template.replace("{}", plain_words(c))) for c in classes for template in given]
     if len(pairs) > MAX_PROMPTS:
         raise InputError(f"There are {len(pairs):,} prompts, and the limit is {MAX_PROMPTS:,}.")
 
@@ -120,7 +120,7 @@ def own_prompts(
         label = spell(written)
         if not text.strip():
             raise InputError(f"A prompt for {label} is empty.")
-        if (owner := owners.setdefault(normalise(text), label)) != label:
+        if (owner := owners.setdefault(plain_words(text), label)) != label:
             raise InputError(f"The prompt {text!r} is given to both {owner} and {label}.")
         prompts[label].append(text.strip())
     if without := [label for label, texts in prompts.items() if not texts]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from itertools import product
 
 from fairrepro.clip.prompts import GENDER_WORDS, RACE_WORDS, with_article
-from fairrepro.io.spelling import normalise
+from fairrepro.io.spelling import plain_words
 
 _MEDIA = [
     "photo",
@@ -46,7 +46,7 @@ def _namings(task: str, classes: Sequence[str]) -> list[Naming]:
             for noun, latino in nouns.items()
         ]
     forms: list[Callable[[str], str]] = [with_article, "the {}".format, "one {}".format, str]
-    return [{label: form(normalise(label)) for label in classes} for form in forms]
+    return [{label: form(plain_words(label)) for label in classes} for form in forms]
 
 
 def rewordings(task: str, classes: Sequence[str]) -> list[Naming]:
