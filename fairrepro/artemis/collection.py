@@ -16,7 +16,9 @@ from fairrepro.artemis.emotions import NEGATIVE, POSITIVE
 from fairrepro.data.labelled import LabelledImages
 from fairrepro.data.wikiart import KEY
 from fairrepro.errors import InputError
-from fairrepro.io.tables import defuse, read_text
+from fairrepro.io.files import atomic_write, writing_in
+from fairrepro.io.sheets import read_text
+from fairrepro.io.tables import defuse
 
 COLUMNS = ["emotion", "utterance", *KEY, *ANCHOR, "repetition"]
 MAX_CHARACTERS = 2000
@@ -104,7 +106,9 @@ class Collection:
     def _append(self, query: Query, emotion: str, text: str, chosen: tuple[str, str]) -> None:
         row = [emotion, text, *chosen, *query.painting.key, self._chosen[chosen] + 1]
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        with self.path.open("a+b") as file:
+        if self.path.exists():
+            _save_as_utf8(self.path)
+        with writing_in(self.path.parent), self.path.open("a+b") as file:
             lines = io.StringIO()
             writer = csv.writer(lines, lineterminator="\n")
             if not file.tell():
@@ -117,3 +121,12 @@ class Collection:
             os.fsync(file.fileno())
         self._asked[query.painting.key] += 1
         self._chosen[chosen] += 1
+
+
+def _save_as_utf8(path: Path) -> None:
+    """A spreadsheet may have saved the answers in another encoding, and a file can't mix two."""
+    try:
+        path.read_bytes().decode()
+    except UnicodeDecodeError:
+        with atomic_write(path) as scratch:
+            scratch.write_text(read_text(path), encoding="utf-8-sig")

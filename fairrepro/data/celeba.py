@@ -8,8 +8,9 @@ import pandas as pd
 
 from fairrepro.data.labelled import LabelledImages, clean_file_names, locate
 from fairrepro.errors import InputError, list_some
+from fairrepro.io.sheets import read_text
 from fairrepro.io.spelling import speller
-from fairrepro.io.tables import read_table, read_text
+from fairrepro.io.tables import read_table
 
 SIZE = 202_599
 _PARTITIONS = {"0": "train", "1": "valid", "2": "test"}

@@ -7,7 +7,7 @@ import pandas as pd
 
 from fairrepro.data.labelled import LabelledImages, locate
 from fairrepro.errors import InputError, list_some
-from fairrepro.io.tables import read_text
+from fairrepro.io.sheets import read_text
 
 _LISTS = "https://github.com/feidfoe/learning-not-to-learn/tree/master/dataset/dogs_and_cats"
 #: Dark cats and bright dogs go together in an imbalanced training set.

@@ -12,7 +12,7 @@ from fairrepro.errors import InputError
 from fairrepro.io.downloads import Remote
 from fairrepro.io.files import file_digest, value_digest
 from fairrepro.io.folders import dataset_dir
-from fairrepro.io.tables import read_text
+from fairrepro.io.sheets import read_text
 
 EMOTIONS = [
     "admiration",

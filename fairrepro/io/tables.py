@@ -1,22 +1,18 @@
 """The one table reader, for files as people and spreadsheets save them, and the one writer."""
 
-import csv
-import io
 import re
 from collections.abc import Sequence
-from itertools import islice
 from operator import itemgetter
 from pathlib import Path
+from statistics import median_high
 
 import pandas as pd
 
 from fairrepro.errors import InputError, list_some
 from fairrepro.io.files import atomic_write
+from fairrepro.io.sheets import Sheet, open_sheets
 from fairrepro.io.spelling import normalise
 
-MAX_BYTES = 1_000_000_000
-_SEPARATORS = ",;\t|"
-_MAX_TITLE_ROWS = 50
 _FORMULA = r"'*(?:[=@\t\r]|[+-](?!\d+(?:\.\d+)?$))"
 
 
@@ -26,53 +22,58 @@ def read_table(
     may_be_empty: Sequence[str] = (),
     optional: Sequence[str] = (),
 ) -> pd.DataFrame:
-    """Read the named columns of a UTF-8 table as text, indexed by line number.
+    """Read the named columns of a text, Excel or Parquet table as text, indexed by line number.
 
     The header is the first row that holds every name, in any letter case, so titles may stand above
     it. Empty rows are skipped. An empty cell is an error, except in `may_be_empty`. The `optional`
     columns are read too, if the header has them all.
     """
-    path = Path(path)
-    # Joining two files leaves the second one's byte-order mark.
-    text = read_text(path).replace("\n\ufeff", "\n")
-    separator, header_line, header = _find_header(path, text, columns)
-    if set(map(normalise, optional)) <= set(header):
-        columns = list(dict.fromkeys([*columns, *optional]))
+    with open_sheets(Path(path)) as sheets:
+        sheet, header_line = _find_header(path, sheets, columns)
+        if set(map(normalise, optional)) <= set(map(normalise, sheet.top[header_line - 1])):
+            columns = list(dict.fromkeys([*columns, *optional]))
+        table = _read_columns(sheet, header_line, columns)
+    empty = table.drop(columns=list(may_be_empty), errors="ignore") == ""
+    for line, cells in empty[empty.any(axis=1)].iterrows():
+        raise InputError(f"{sheet.name}, line {line}: no value for {cells.idxmax()!r}.")
+    return table
+
+
+def column_names(path: Path | str, known: Sequence[str] = ()) -> list[str]:
+    """The names in a table's header, as they are written, to pass to `read_table`.
+
+    The header is the row that holds the `known` names, or without any the first full row.
+    """
+    with open_sheets(Path(path)) as sheets:
+        sheet, header_line = _find_header(path, sheets, known)
+    return [name.strip() for name in sheet.top[header_line - 1] if name.strip()]
+
+
+def _read_columns(sheet: Sheet, header_line: int, columns: Sequence[str]) -> pd.DataFrame:
+    header = [normalise(name) for name in sheet.top[header_line - 1]]
     wanted = [normalise(column) for column in columns]
     if repeated := [name for name in wanted if header.count(name) > 1]:
-        raise InputError(f"{path} has more than one column named {list_some(repeated)}.")
-    positions = [header.index(name) for name in wanted]
-
-    unclosed, width = text.count('"') % 2, len(header)
+        raise InputError(f"{sheet.name} has more than one column named {list_some(repeated)}.")
+    positions, width = [header.index(name) for name in wanted], len(header)
     # With one more, so that it gives a tuple for a single column too.
     pick = itemgetter(*positions, *positions[:1])
     lines, rows = [], []
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-    try:
-        for row in reader:
-            if reader.line_num <= header_line or not (content := "".join(row)).strip():
-                continue
-            if "\n" in content and unclosed:
-                raise csv.Error("a quotation mark above this line is never closed")
-            if "\n" in content and separator == "\t" and "\t" in content:
-                raise csv.Error("a quotation mark above this line joins several rows into one")
-            if len(row) != width:
-                if "".join(row[width:]).strip():
-                    raise csv.Error(f"{len(row)} cells under {width} column names")
-                row += [""] * width
-            lines.append(reader.line_num)
-            rows.append(pick(row))
-    except csv.Error as error:
-        raise InputError(f"{path}, line {reader.line_num}: {error}.") from None
+    for line, row in sheet.below(header_line):
+        if not "".join(row).strip():
+            continue
+        if len(row) != width:
+            if sheet.is_text and "".join(row[width:]).strip():
+                raise InputError(
+                    f"{sheet.name}, line {line}: {len(row)} cells under {width} column names."
+                )
+            row = [*row, *[""] * width]
+        lines.append(line)
+        rows.append(pick(row))
     table = pd.DataFrame(rows, lines, range(len(columns) + 1), dtype=str).iloc[:, :-1]
     table = _without_headers(table.apply(lambda cells: cells.str.strip()), wanted)
     if table.empty:
-        raise InputError(f"{path} has no rows below its header.")
-    table = table.set_axis(list(columns), axis=1)
-    empty = table.drop(columns=list(may_be_empty), errors="ignore") == ""
-    for line, cells in empty[empty.any(axis=1)].iterrows():
-        raise InputError(f"{path}, line {line}: no value for {cells.idxmax()!r}.")
-    return table
+        raise InputError(f"{sheet.name} has no rows below its header.")
+    return table.set_axis(list(columns), axis=1)
 
 
 def _without_headers(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
@@ -86,42 +87,54 @@ def _without_headers(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     return table.drop(suspects.index)
 
 
-def read_text(path: Path) -> str:
-    """A UTF-8 file of labels, within the size limit."""
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path} is over the limit of {MAX_BYTES // 10**6:,} MB for a table.")
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
-    except OSError as error:
-        raise InputError(f"Can't read the table {path}: {error.strerror}.") from None
-    if re.match(r"\s*<(!doctype|html)", text, re.IGNORECASE):
-        raise InputError(f"{path} is a web page, not a table. Did its download fail?")
-    return text
-
-
-def _find_header(path: Path, text: str, columns: Sequence[str]) -> tuple[str, int, list[str]]:
-    """Return the separator, line number and normalised names of the row that names the columns."""
+def _find_header(
+    path: Path | str, sheets: list[Sheet], columns: Sequence[str]
+) -> tuple[Sheet, int]:
+    """Return the sheet and line number of the row that names the columns."""
+    sheets = [sheet for sheet in sheets if any(map(_width, sheet.top))]
+    if not sheets:
+        raise InputError(f"{path} is empty.")
+    if not columns:
+        return _first_full_row(sheets)
     wanted = set(map(normalise, columns))
     candidates = [
-        (separator, number, row)
-        for number, line in enumerate(islice(io.StringIO(text), _MAX_TITLE_ROWS), start=1)
-        for separator in _SEPARATORS
-        for row in csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True)
+        (len(wanted.intersection(map(normalise, row))), sheet, line)
+        for sheet in sheets
+        for line, row in enumerate(sheet.top, start=1)
     ]
-    if not candidates:
-        raise InputError(f"{path} is empty.")
-    separator, number, row = max(
-        candidates, key=lambda candidate: len(wanted.intersection(map(normalise, candidate[2])))
-    )
-    names = [normalise(cell) for cell in row]
-    if absent := [column for column in columns if normalise(column) not in names]:
+    found, sheet, line = max(candidates, key=lambda candidate: (candidate[0], -candidate[2]))
+    if found < len(wanted):
+        if not found:
+            sheet, line = _first_full_row(sheets)
+        row = sheet.top[line - 1]
+        absent = [column for column in columns if normalise(column) not in map(normalise, row)]
         raise InputError(
-            f"{path} has no column named {list_some(map(repr, absent))}. "
-            f"Line {number} names: {list_some(row, 12)}."
+            f"{sheet.name} has no column named {list_some(map(repr, absent))}. "
+            f"Line {line} names: {list_some(row, 12)}."
         )
-    return separator, number, names
+    for count, other, _ in candidates:
+        if count == found and other.name != sheet.name:
+            raise InputError(
+                f"These columns are in both {sheet.name} and {other.name}. "
+                "Join the sheets, or hide one."
+            )
+    return sheet, line
+
+
+def _first_full_row(sheets: list[Sheet]) -> tuple[Sheet, int]:
+    """In the widest sheet, the first row that is as wide as most. A title is narrower."""
+
+    def usual_width(sheet: Sheet) -> int:
+        return median_high(filter(None, map(_width, sheet.top)))
+
+    sheet = max(sheets, key=usual_width)
+    widths = enumerate(map(_width, sheet.top), start=1)
+    return sheet, next(line for line, width in widths if width >= usual_width(sheet))
+
+
+def _width(row: Sequence[str]) -> int:
+    """The number of cells, up to the last that holds something."""
+    return max((number for number, cell in enumerate(row, start=1) if cell.strip()), default=0)
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:
