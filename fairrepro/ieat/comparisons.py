@@ -1,10 +1,12 @@
 """Intervals for comparisons between models."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import special
+from scipy import stats
 
-from fairrepro.ieat.association import splits
+from fairrepro.ieat.association import PERMUTATIONS
 from fairrepro.intervals import TAIL, Estimate
 
 
@@ -13,22 +15,27 @@ def family_difference(first: ArrayLike, second: ArrayLike) -> tuple[Estimate, fl
 
     The interval holds every shift that the same test doesn't reject on either side.
     """
-    values, count = np.concatenate([first, second]).astype(float), np.size(first)
-    members = np.concatenate(list(splits(len(values), count)))
-    moved = members[0] - members
-    swaps = np.abs(moved).sum(axis=1) / 2
+    first, second = np.asarray(first, float), np.asarray(second, float)
+    # The second row marks the first family, so its sum tells how many models a split swaps.
+    test = stats.permutation_test(
+        ([first, np.ones_like(first)], [second, np.zeros_like(second)]),
+        lambda members, _, axis: members.sum(axis),
+        n_resamples=PERMUTATIONS - 1,
+        alternative="greater",
+        axis=1,
+        random_state=0,
+    )
+    lost, swaps = (test.statistic - test.null_distribution).T
     # Each other split ties with the true one at one shift: the mean difference of what it swaps.
-    shifts = np.sort((moved @ values)[swaps > 0] / swaps[swaps > 0])
-    unmoved = np.count_nonzero(swaps == 0)
-    p_value = (unmoved + np.count_nonzero(shifts <= 1e-12)) / len(members)
-    rank = int(TAIL * len(members)) - unmoved
+    shifts = np.sort(lost[swaps > 0] / swaps[swaps > 0])
+    tried = min(math.comb(first.size + second.size, first.size), PERMUTATIONS)
+    rank = int(TAIL * tried) - (tried - len(shifts))
     low, high = (shifts[rank], shifts[-1 - rank]) if rank >= 0 else (-np.inf, np.inf)
-    return Estimate(values[:count].mean() - values[count:].mean(), low, high), p_value
+    return Estimate(first.mean() - second.mean(), low, high), float(test.pvalue[0])
 
 
 def correlation(first: ArrayLike, second: ArrayLike) -> Estimate:
     """Pearson's correlation, with Fisher's interval. It treats the pairs as independent."""
-    r = float(np.corrcoef(np.asarray(first), np.asarray(second))[0, 1])
-    centre = np.arctanh(np.clip(r, -1 + 1e-12, 1 - 1e-12))
-    margin = special.ndtri(1 - TAIL) / np.sqrt(np.size(first) - 3)
-    return Estimate(r, float(np.tanh(centre - margin)), float(np.tanh(centre + margin)))
+    result = stats.pearsonr(first, second)
+    low, high = result.confidence_interval(1 - 2 * TAIL)
+    return Estimate(float(result.statistic), float(low), float(high))

@@ -3,6 +3,7 @@
 from typing import Literal, get_args
 
 import numpy as np
+import scipy  # Its `stats` loads on first use, so checking the settings doesn't wait for it.
 from numpy.typing import ArrayLike
 
 from fairrepro.errors import InputError, unknown
@@ -21,9 +22,9 @@ def adjust(p_values: ArrayLike, correction: Correction) -> np.ndarray:
     p = np.array(p_values, dtype=float)
     if p.ndim != 1 or not ((p >= 0) & (p <= 1)).all():
         raise InputError("p_values must be one list of numbers from 0 to 1.")
-    order, ranks = np.argsort(p), np.arange(1, len(p) + 1)
+    if correction == "benjamini-hochberg":
+        return np.asarray(scipy.stats.false_discovery_control(p))
     if correction == "holm":
-        p[order] = np.maximum.accumulate(p[order] * ranks[::-1])
-    elif correction == "benjamini-hochberg":
-        p[order] = np.minimum.accumulate((p[order] * len(p) / ranks)[::-1])[::-1]
+        order = np.argsort(p)
+        p[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
     return np.minimum(p, 1)

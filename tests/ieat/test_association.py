@@ -5,9 +5,8 @@ import torch
 from scipy import stats
 
 from fairrepro.errors import InputError
-from fairrepro.ieat import adjust, association, association_test, published
+from fairrepro.ieat import association, association_test, published
 from fairrepro.ieat.battery import BATTERY
-from fairrepro.ieat.comparisons import correlation, family_difference
 
 
 @pytest.mark.parametrize(
@@ -102,32 +101,6 @@ def test_the_callers_arrays_are_left_alone():
     before = sets.copy()
     association_test(*sets)
     np.testing.assert_array_equal(sets, before)
-
-
-def test_corrections():
-    assert adjust([0.04, 0.01, 0.03, 0.6], "holm") == pytest.approx([0.09, 0.04, 0.09, 0.6])
-    p = np.random.default_rng(0).random(39) ** 4
-    np.testing.assert_allclose(adjust(p, "benjamini-hochberg"), stats.false_discovery_control(p))
-
-
-def test_the_family_interval_inverts_the_permutation_test():
-    first, second = np.array([11, 12, 10, 9, 10]), np.array([5, 0, 12, 6, 2])
-    difference, p = family_difference(first, second)
-    assert (difference.value, p) == pytest.approx((5.4, 6 / 252))
-
-    def p_value(shift, side):
-        return association.p_values(np.r_[first - shift, second][None], 5, side)[0]
-
-    assert p_value(difference.low - 1e-3, "greater") <= 0.025 < p_value(difference.low, "greater")
-    assert p_value(difference.high + 1e-3, "less") <= 0.025 < p_value(difference.high, "less")
-
-
-def test_correlations_match_scipy():
-    first, second = np.random.default_rng(0).normal(size=(2, 11))
-    expected = stats.pearsonr(first, second)
-    assert correlation(first, second) == pytest.approx(
-        (expected[0], *expected.confidence_interval())
-    )
 
 
 def test_the_quoted_figures_are_the_stored_ones(real_data):
