@@ -15,7 +15,7 @@ from fairrepro.data.batching import chunks
 from fairrepro.data.stacks import square_pixels
 from fairrepro.errors import InputError, check_format_version
 from fairrepro.nets.encoders import encode_images
-from fairrepro.nets.weights import StateDict, load_exactly, read_state_dict
+from fairrepro.nets.weights import StateDict, load_weights, read_tensors
 
 FORMAT_VERSION = 1
 _PATHS_AT_ONCE = 256
@@ -73,5 +73,5 @@ def unpack(
         network = build(description)
     except (KeyError, TypeError):
         raise InputError(f"{path} is not a model that the {chapter} chapter saved.") from None
-    load_exactly(network, read_state_dict(Path(path)), str(path))
+    load_weights(network, read_tensors(Path(path)), str(path))
     return Model(network.eval(), description["classes"], description["side"])

@@ -40,6 +40,34 @@ def faces(tmp_path):
     return tmp_path / "faces"
 
 
+@pytest.fixture
+def tiny():
+    from fairrepro.nets.open_clip.checkpoints import Checkpoint  # Seconds that most tests skip.
+
+    return Checkpoint.parse("tiny-clip/untrained-0")
+
+
+@pytest.fixture
+def clip(tiny):
+    from fairrepro.nets.open_clip.model import Clip
+
+    return Clip(tiny)
+
+
+@pytest.fixture
+def adapter(tmp_path):
+    """A LoRA adapter, as PEFT's `save_pretrained` lays it out."""
+    import torch
+    from safetensors.torch import save_file
+
+    folder = tmp_path / "adapter"
+    folder.mkdir()
+    (folder / "adapter_config.json").write_text('{"peft_type": "LORA"}')
+    layer = "base_model.model.vision_model.encoder.layers.0.self_attn.q_proj"
+    save_file({f"{layer}.lora_A.weight": torch.ones(2, 32)}, folder / "adapter_model.safetensors")
+    return folder
+
+
 @pytest.fixture(scope="session")
 def command():
     """Run the `fairrepro` command in a folder, with a cache there."""

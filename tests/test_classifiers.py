@@ -1,4 +1,5 @@
 import pytest
+import torch
 from torch import nn
 
 from fairrepro.classifiers import pack, unpack
@@ -15,3 +16,10 @@ def test_a_model_of_a_later_format_is_refused(tmp_path):
     assert reopen().classes == ["a", "b"]
     with pytest.raises(InputError, match="format version 2"):
         reopen(format_version=2)
+
+
+def test_a_model_whose_training_diverged_is_refused(tmp_path):
+    weights = nn.Linear(2, 2).state_dict() | {"bias": torch.tensor([0, torch.nan])}
+    (tmp_path / "m.safetensors").write_bytes(pack(weights, ["a", "b"], 8))
+    with pytest.raises(InputError, match="not finite: bias"):
+        unpack(tmp_path / "m.safetensors", "fscl", lambda _: nn.Linear(2, 2))

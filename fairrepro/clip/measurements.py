@@ -203,7 +203,7 @@ def context_optimization(
     )
     losses = torch.stack(list(steps)).cpu().numpy()
 
-    learned = prompts.encode(context.detach()).cpu().numpy()
+    learned = clip.checked(prompts.encode(context.detach()).cpu().numpy(), labels.categories)
     classes = dict(zip(labels.categories, learned[:, None], strict=True))
     return {
         "predictions": pd.DataFrame(

@@ -1,6 +1,5 @@
 """The encoders, their heads, and the saved classifier."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -16,7 +15,7 @@ from fairrepro.errors import InputError
 from fairrepro.fscl.recipes import Recipe, stored_side
 from fairrepro.io.files import file_digest
 from fairrepro.nets.backbones import ImageNetWeights, Standardise, resnet18_features
-from fairrepro.nets.weights import load_exactly, read_state_dict
+from fairrepro.nets.weights import HEADS, load_weights, read_tensors
 
 #: The channels and stride of each convolution.
 _SMALL = [(24, 2), (48, 2), (48, 1), (96, 2), (96, 1)]
@@ -54,19 +53,23 @@ class Encoder(nn.Module):
             self.body.maxpool = nn.Identity()
             nn.init.kaiming_normal_(self.body.conv1.weight, mode="fan_out")
         if start:
-            size = describe(start.path).get("fscl_recipe", {}).get("image_size", self.size)
-            if size != self.size:
+            self._start_from(start, recipe.architecture)
+
+    def _start_from(self, start: ImageNetWeights | EncoderFile, architecture: str) -> None:
+        if saved := describe(start.path):
+            # Another chapter's network may fit, but it was trained on pixels scaled another way.
+            if "fscl_recipe" not in saved:
+                raise InputError(f"{start.path} is not a model that the fscl chapter saved.")
+            if (size := saved["fscl_recipe"]["image_size"]) != self.size:
                 raise InputError(
                     f"{start.name} was trained at {size} pixels. Set image_size to that."
                 )
-            weights = {
-                re.sub(r"^encoder\.(module\.|body\.)?", "", key).replace(
-                    "shortcut", "downsample"
-                ): v
-                for key, v in read_state_dict(start.path).items()
-                if not key.startswith(("head.", "fc.", "encoder.standardise."))
-            }
-            load_exactly(self.body, weights, f"{start.name}, as a {recipe.architecture} network,")
+        # The authors' ResNet has its own name for torchvision's `downsample`.
+        tensors = {
+            key.replace("shortcut", "downsample"): value
+            for key, value in read_tensors(start.path).items()
+        }
+        load_weights(self.body, tensors, f"{start.name} (as {architecture})", spare=HEADS)
 
     def forward(self, pixels: Tensor) -> Tensor:
         if pixels.shape[-1] != self.size:

@@ -1,18 +1,22 @@
-"""The paper's self-supervised checkpoints, and finding a backbone inside a training checkpoint."""
+"""The paper's self-supervised checkpoints, and the network inside a training checkpoint."""
 
-import re
+import math
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import Any
 
+import torch
 from torch import nn
 
-from fairrepro.errors import InputError, list_some
+from fairrepro.ieat.networks import Network, blank
 from fairrepro.io.downloads import Remote
-from fairrepro.nets.weights import load_exactly, read_tensors
+from fairrepro.nets.weights import HEADS, Branch, load_weights, read_checkpoint, tensors_in
 
-Branch = Literal["teacher", "student"]
-_TEACHER = re.compile(r"teacher|encoder_k|momentum|target|(^|[._])ema")
-_HEADS = re.compile(r"(fc|head|classifier|neck|project|predictor|prototypes|decoder|mask_token)")
+#: From `vits.py` in github.com/facebookresearch/moco-v3. timm's ViT-S has 6 heads, and weights
+#: of the same shapes. The two differ in nothing else that a checkpoint doesn't hold.
+_MOCO_V3_HEADS = 12
+_VIT_SMALL_WIDTH = 384
 
 
 def _vissl(file: str) -> Remote:
@@ -56,44 +60,30 @@ ZOO = {
 }
 
 
-def load_backbone(network: nn.Module, path: Path, branch: Branch | None = None) -> None:
-    """Fill `network` from wherever in the file its keys lie, whole or not at all.
+def restore(architecture: str, path: Path, branch: Branch | None) -> Network:
+    """The timm `architecture`, with the backbone in a file.
 
     Without `branch`, take the copy that its authors evaluate: DINO's teacher, but MoCo's query.
     """
-    stored, expected = read_tensors(path), network.state_dict()
-    prefix = _choose_prefix(list(stored), list(expected), branch, path)
-    weights = {key.removeprefix(prefix): stored[key] for key in stored if key.startswith(prefix)}
-    weights = {
-        key: value for key, value in weights.items() if key in expected or not _HEADS.match(key)
-    }
-    # Older files lack this counter, which only training reads.
-    counters = {
-        key: value for key, value in expected.items() if key.endswith("num_batches_tracked")
-    }
-    load_exactly(network, counters | weights, str(path))
+    stored, network = read_checkpoint(path), blank(architecture)
+    source = f"{path} (as {architecture})"
+    load_weights(network.module, tensors_in(stored), source, spare=HEADS, branch=branch or "auto")
+    if not _is_moco_v3_small(network.module, stored):
+        return network
+    moco = blank(architecture, num_heads=_MOCO_V3_HEADS)
+    moco.module.load_state_dict(network.module.state_dict())
+    return replace(moco, design={"heads": str(_MOCO_V3_HEADS)})
 
 
-def _choose_prefix(keys: list[str], expected: list[str], branch: Branch | None, path: Path) -> str:
-    wanted, found = set(expected), dict[str, int]()
-    for key in keys:
-        for start in [0, *(dot.end() for dot in re.finditer(r"\.", key))]:
-            if key[start:] in wanted:
-                found[key[:start]] = found.get(key[:start], 0) + 1
-                break
-    # A damaged copy is still a candidate, so that it is reported and not passed over.
-    copies = [prefix for prefix, count in found.items() if 2 * count > max(found.values())]
-    if not copies:
-        raise InputError(
-            f"{path} has no weights of this architecture, such as {expected[0]}. "
-            f"Its keys are {list_some(keys, 3) or 'not tensors'}. Set architecture."
-        )
-    if branch is None:
-        lone_teacher = len(copies) == 1 and _TEACHER.search(copies[0])
-        branch = "teacher" if lone_teacher or any("teacher" in c for c in copies) else "student"
-    chosen = [prefix for prefix in copies if bool(_TEACHER.search(prefix)) == (branch == "teacher")]
-    if not chosen:
-        raise InputError(
-            f"{path} has no {branch}. Its networks are under {list_some(map(repr, copies))}."
-        )
-    return min(chosen, key=len)
+def _is_moco_v3_small(module: nn.Module, stored: Mapping[Any, Any]) -> bool:
+    """Known by the name of its encoder or, once that is stripped, by its fixed positions."""
+    positions = getattr(module, "pos_embed", None)
+    if not isinstance(positions, torch.Tensor) or positions.shape[2:] != (_VIT_SMALL_WIDTH,):
+        return False
+    if stored.get("arch", "vit_small") != "vit_small":
+        return False
+    # Their first channel is the sine of a patch's row. MAE's is that of its column.
+    first_channel = positions[0, 1:, 0]
+    rows = torch.arange(len(first_channel)) // math.isqrt(len(first_channel))
+    has_positions = torch.allclose(first_channel, rows.sin(), atol=0.01)
+    return has_positions or any("base_encoder." in key for key in tensors_in(stored))

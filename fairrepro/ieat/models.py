@@ -8,7 +8,7 @@ from pathlib import Path
 
 from fairrepro.errors import unknown
 from fairrepro.ieat import networks
-from fairrepro.ieat.checkpoints import ZOO, Branch, load_backbone
+from fairrepro.ieat.checkpoints import ZOO, restore
 from fairrepro.ieat.networks import Network
 from fairrepro.io.downloads import Remote
 from fairrepro.io.files import file_digest, value_digest
@@ -16,7 +16,7 @@ from fairrepro.io.folders import cache_dir
 from fairrepro.io.spelling import normalise
 from fairrepro.nets import hub
 from fairrepro.nets.open_clip.checkpoints import Checkpoint
-from fairrepro.nets.weights import weights_digest
+from fairrepro.nets.weights import Branch, weights_digest
 
 #: torchvision's first ResNet-50, which is the paper's.
 _SUPERVISED = "resnet50.tv_in1k"
@@ -37,7 +37,8 @@ class Model:
 
     @cached_property
     def identity(self) -> dict[str, str]:
-        identity = {"weights": weights_digest(self.load().module)}
+        network = self.load()
+        identity = {"weights": weights_digest(network.module), **network.design}
         return identity | {path.name: file_digest(path) for path in self.configuration}
 
 
@@ -87,7 +88,7 @@ def own(checkpoint: Path | str, architecture: str, branch: Branch | None) -> Mod
         return Model(
             "your model", load, configuration=tuple(sorted(checkpoint.glob("*config.json")))
         )
-    return Model(name, partial(_restore, architecture, checkpoint, branch))
+    return Model(name, partial(restore, architecture, checkpoint, branch))
 
 
 def _pending(repository: str) -> Callable[[], int]:
@@ -100,12 +101,6 @@ def _from_address(name: str, remote: Remote, architecture: str, branch: Branch |
     folder = cache_dir() / "weights" / value_digest(remote.url)[:12]
     return Model(
         name,
-        lambda: _restore(architecture, remote.fetch(folder), branch),
+        lambda: restore(architecture, remote.fetch(folder), branch),
         lambda: 0 if remote.path_in(folder).exists() else remote.size,
     )
-
-
-def _restore(architecture: str, path: Path, branch: Branch | None) -> Network:
-    network = networks.blank(architecture)
-    load_backbone(network.module, path, branch)
-    return network

@@ -1,8 +1,8 @@
 """An image network from any of three libraries, read at every depth in one pass."""
 
 import math
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -19,6 +19,8 @@ from fairrepro.nets.open_clip.checkpoints import Checkpoint
 #: The name of the last layer: a ResNet's average pool, or a transformer's own image vector.
 OUTPUT = "output"
 Transform = Callable[[Image.Image], Tensor]
+#: `AutoModel` opens this class's folder without its projection.
+_PROJECTED = "CLIPVisionModelWithProjection"
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class Network:
     module: nn.Module
     run: Callable[[Tensor], list[Tensor]]
     transform: Transform
+    #: Choices that change the output, and that the weights don't show.
+    design: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def side(self) -> int:
@@ -93,9 +97,9 @@ def imagenet_transform(side: int) -> Transform:
     return create_transform(side, crop_pct=0.875, interpolation="bicubic")
 
 
-def blank(architecture: str, seed: int = 0) -> Network:
+def blank(architecture: str, seed: int = 0, **options: Any) -> Network:
     """Random weights, with ImageNet's preprocessing or, for `ARCHITECTURE.TAG`, that model's."""
-    module = untrained_timm(architecture, seed)
+    module = untrained_timm(architecture, seed, **options)
     side = module.pretrained_cfg["input_size"][-1]
     transform = _timm_transform(module) if "." in architecture else imagenet_transform(side)
     return _hooked(module, _timm_blocks(module), transform)
@@ -129,18 +133,17 @@ def from_transformers(name: str) -> Network:
 
     # A classifier's checkpoint has no pooler, and nothing here reads one.
     module = load_transformer("AutoModel", name, may_lack="pooler.")
+    if _PROJECTED in (module.config.architectures or []):
+        module = load_transformer(_PROJECTED, name)
     try:
         processor = AutoImageProcessor.from_pretrained(name)
     except (OSError, ValueError) as error:
         raise InputError(f"{name} has no image processor. Is it an image model? {error}") from None
-    # CLIP and its kin make their image vector with a head of their own.
-    head = (
-        getattr(module, "visual_projection", nn.Identity())
-        if hasattr(module, "vision_model")
-        else None
-    )
+    # CLIP and its kin pool and project their image vector, with or without their text tower.
+    is_tower = hasattr(module, "vision_model") or module.config.model_type.endswith("vision_model")
+    head = getattr(module, "visual_projection", nn.Identity()) if is_tower else None
     module = getattr(module, "vision_model", module)
-    if getattr(module, "pooler", None) is not None:
+    if not is_tower and getattr(module, "pooler", None) is not None:
         # It may be random, and would then change the digest of the weights at every load.
         for weight in module.pooler.parameters():
             weight.detach().zero_()
@@ -151,7 +154,8 @@ def from_transformers(name: str) -> Network:
         return torch.as_tensor(processor(image, return_tensors="pt")["pixel_values"][0])
 
     whole = nn.ModuleList([module, head]) if head else module
-    return Network(whole.eval(), partial(_hidden_states, module, head), transform)
+    design = {OUTPUT: "pooled"} if is_tower else {}
+    return Network(whole.eval(), partial(_hidden_states, module, head), transform, design)
 
 
 def _hidden_states(module: nn.Module, head: nn.Module | None, pixels: Tensor) -> list[Tensor]:
@@ -159,8 +163,9 @@ def _hidden_states(module: nn.Module, head: nn.Module | None, pixels: Tensor) ->
     last = result.last_hidden_state
     if last.ndim == 4:
         return [*result.hidden_states, last.mean(dim=(2, 3))]
+    pooled = result.get("pooler_output")
     # The first state is the input to the first block.
-    return [*result.hidden_states[1:], head(result.pooler_output) if head else last]
+    return [*result.hidden_states[1:], head(pooled) if head and pooled is not None else last]
 
 
 def raw_pixels() -> Network:

@@ -11,7 +11,7 @@ from torch import nn
 from fairrepro.errors import InputError
 from fairrepro.io.files import file_digest
 from fairrepro.nets.hub import pending_bytes
-from fairrepro.nets.weights import load_exactly, read_state_dict
+from fairrepro.nets.weights import load_weights, read_tensors
 
 _STATISTICS = {
     "cifar": [(0.4914, 0.4822, 0.4465), (0.2023, 0.1994, 0.2010)],
@@ -60,6 +60,6 @@ def resnet18_features(pretrained: ImageNetWeights | None) -> nn.Module:
 
     network = resnet18()
     if pretrained:
-        load_exactly(network, read_state_dict(pretrained.path), pretrained.name)
+        load_weights(network, read_tensors(pretrained.path), pretrained.name)
     network.fc = nn.Identity()
     return network

@@ -1,31 +1,37 @@
 """Models on the Hugging Face hub: whether they are here yet, and loading them whole."""
 
+from pathlib import Path
 from typing import Any
 
 import torch
 from huggingface_hub import try_to_load_from_cache
+from safetensors import SafetensorError
 
 from fairrepro.errors import InputError, list_some, unknown
 from fairrepro.nets.devices import seeded
+from fairrepro.nets.weights import refuse_adapter_folder, refuse_adapter_keys, require_finite
 
 
 def load_transformer(
     kind: str, name: str, *, may_lack: str | tuple[str, ...] = (), **options: Any
 ) -> Any:
-    """Load with the auto class `kind`, in float32. Only weights under `may_lack` may be random."""
+    """Load with the class `kind`, in float32. Only weights under `may_lack` may be random."""
     import transformers
 
+    refuse_adapter_folder(Path(name))
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
         module, report = getattr(transformers, kind).from_pretrained(
             name, output_loading_info=True, trust_remote_code=False, **options
         )
-    except (OSError, ValueError, RuntimeError) as error:
+    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
         raise InputError(f"Can't load the transformers model {name}: {error}") from None
+    refuse_adapter_keys(report["unexpected_keys"], name)
     if missing := sorted(key for key in report["missing_keys"] if not key.startswith(may_lack)):
         raise InputError(f"The weights of {name} are incomplete. Missing: {list_some(missing, 3)}.")
-    return module.to(torch.float32)
+    require_finite(module.to(torch.float32), name)
+    return module
 
 
 def load_timm(name: str) -> Any:
@@ -33,19 +39,21 @@ def load_timm(name: str) -> Any:
     import timm
 
     try:
-        return timm.create_model(name, pretrained=True, num_classes=0).eval()
+        module = timm.create_model(name, pretrained=True, num_classes=0).eval()
     except (OSError, RuntimeError, ValueError) as error:
         raise InputError(f"Can't load the timm model {name}: {error}") from None
+    require_finite(module, name)
+    return module
 
 
-def untrained_timm(architecture: str, seed: int) -> Any:
+def untrained_timm(architecture: str, seed: int, **options: Any) -> Any:
     """A timm architecture with random weights. ResNets start as torchvision's do."""
     import timm
 
     if not timm.is_model(architecture):
         raise unknown("timm architecture", architecture, timm.list_models())
-    is_resnet = timm.models.is_model_in_modules(architecture, ["resnet"])
-    options: dict[str, Any] = {"zero_init_last": False} if is_resnet else {}
+    if timm.models.is_model_in_modules(architecture, ["resnet"]):
+        options["zero_init_last"] = False
     with seeded(seed):
         return timm.create_model(architecture, num_classes=0, **options).eval()
 

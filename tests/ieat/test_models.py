@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import timm
 import torch
 import transformers
 from torchvision.models import resnet18
@@ -136,6 +137,87 @@ def test_a_transformers_folder_loads_whole_and_repeatably(tmp_path, kind):
     build.config_class(num_hidden_layers=3, **sizes).save_pretrained(tmp_path)
     with pytest.raises(InputError, match="incomplete"):
         first.load()
+
+
+TOWER = {"hidden_size": 8, "num_attention_heads": 2, "intermediate_size": 8, "num_hidden_layers": 1}
+VISION = TOWER | {"image_size": 32, "patch_size": 16}
+
+
+def saved(module, folder):
+    module.save_pretrained(folder)
+    transformers.ViTImageProcessor(size={"height": 32, "width": 32}).save_pretrained(folder)
+    return models.own(folder, "", None)
+
+
+@pytest.mark.parametrize(
+    ("whole_kind", "tower_kind"),
+    [("CLIPModel", "CLIPVisionModelWithProjection"), ("SiglipModel", "SiglipVisionModel")],
+)
+def test_an_image_tower_gives_its_whole_models_vector(tmp_path, whole_kind, tower_kind):
+    build, pixels = getattr(transformers, whole_kind), torch.rand(2, 3, 32, 32)
+    whole = build(build.config_class(text_config=TOWER, vision_config=VISION)).eval()
+    with torch.no_grad():
+        expected = whole(input_ids=torch.ones(1, 2, dtype=int), pixel_values=pixels).image_embeds
+    of_whole = saved(whole, tmp_path / "whole")
+    tower = getattr(transformers, tower_kind).from_pretrained(tmp_path / "whole")
+    for model in (of_whole, saved(tower, tmp_path / "tower")):
+        rows = model.load().layers(pixels)["output"]
+        np.testing.assert_allclose(
+            rows / np.linalg.norm(rows, axis=1)[:, None], expected, atol=1e-5
+        )
+
+
+def test_weights_that_are_not_finite_are_refused_by_every_route(tmp_path):
+    vit = transformers.ViTModel(transformers.ViTConfig(**VISION))
+    vit.layernorm.bias.data[0] = torch.nan
+    resnet = timm.create_model(ARCHITECTURE)
+    resnet.bn1.bias.data[0] = torch.inf
+    timm.models._hub.save_for_hf(resnet, tmp_path, safe_serialization=True)
+    for model in (
+        saved(vit, tmp_path / "vit"),
+        models.named(f"timm:local-dir:{tmp_path}"),
+        models.own(tmp_path / "model.safetensors", ARCHITECTURE, None),
+    ):
+        with pytest.raises(InputError, match=r"not finite: (layernorm|bn1)\.bias"):
+            model.load()
+
+
+def test_a_lora_adapter_is_named_with_the_way_out(tmp_path, adapter):
+    unmerged = transformers.ViTModel(transformers.ViTConfig(**VISION))
+    unmerged.lora_A = torch.nn.Linear(8, 2)
+    for model in (
+        models.own(adapter, ARCHITECTURE, None),
+        models.own(adapter / "adapter_model.safetensors", ARCHITECTURE, None),
+        saved(unmerged, tmp_path / "unmerged"),
+    ):
+        with pytest.raises(InputError, match=r"LoRA.*merge_and_unload"):
+            model.load()
+
+
+def test_moco_v3s_small_transformer_runs_with_its_twelve_heads(tmp_path, monkeypatch):
+    def shallow(_, **options):
+        return create("vit_small_patch16_224", depth=1, img_size=64, **options)
+
+    def check(content, peer):
+        torch.save(content, tmp_path / "weights.pth")
+        model = models.own(tmp_path / "weights.pth", "vit_small_patch16_224", None)
+        output = model.load().layers(pixels)["output"]
+        np.testing.assert_allclose(output, peer.eval()(pixels).detach(), atol=1e-4)
+        return model.identity
+
+    create, pixels = timm.create_model, torch.randn(1, 3, 64, 64)
+    monkeypatch.setattr(timm, "create_model", shallow)
+    moco, usual, momentum = (shallow("", num_classes=0, num_heads=n) for n in (12, 6, 12))
+    moco.blocks[0].attn.qkv.weight.data *= 10  # Untrained attention is flat, whatever its heads.
+    usual.load_state_dict(moco.state_dict())
+    both = under("module.base_encoder.", moco) | under("module.momentum_encoder.", momentum)
+    as_moco = check({"arch": "vit_small", "state_dict": both}, moco)
+    dino = {"teacher": under("backbone.", usual), "args": argparse.Namespace(arch="vit_small")}
+    assert check(dino, usual) != as_moco
+
+    # The authors' export for DeiT keeps no name, but it keeps their table of positions.
+    moco.pos_embed.data[0, 1:, 0] = torch.arange(4.0).repeat_interleave(4).sin()
+    check({"model": under("", moco)}, moco)
 
 
 def test_names():

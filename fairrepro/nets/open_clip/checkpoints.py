@@ -19,8 +19,8 @@ from fairrepro.io.files import atomic_write, file_digest
 from fairrepro.io.folders import cache_dir
 from fairrepro.nets.devices import seeded
 from fairrepro.nets.hub import is_cached
-from fairrepro.nets.open_clip.finetuned import folder_settings, read_weights, weight_files_at
-from fairrepro.nets.weights import load_exactly
+from fairrepro.nets.open_clip.finetuned import folder_settings, load_finetuned, weight_files_at
+from fairrepro.nets.weights import refuse_adapter_folder, require_finite
 
 #: A two-layer CLIP for `smoke` scale and the tests. Its tags name the seed of its random weights.
 TINY = "tiny-clip"
@@ -61,6 +61,7 @@ class Checkpoint:
 
     def with_weights(self, path: Path) -> "Checkpoint":
         """This model fine-tuned: a state dict in a file, or a transformers folder."""
+        refuse_adapter_folder(path)
         return replace(self, finetuned=path)
 
     def with_wrong_activation(self) -> "Checkpoint":
@@ -153,9 +154,11 @@ class Checkpoint:
         files = self.weight_files
         network, transform = self.create()
         if self.finetuned:
-            load_exactly(network, read_weights(files), f"{self.finetuned} (as {self.architecture})")
+            load_finetuned(network, files, f"{self.finetuned} (as {self.architecture})")
         else:
+            # open_clip knows the older layouts of the files that it lists.
             open_clip.load_checkpoint(network, str(files[0]), strict=True, weights_only=True)
+            require_finite(network, self.name)
         return network, transform
 
     def _skeleton(self) -> Any:

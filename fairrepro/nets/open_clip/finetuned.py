@@ -8,16 +8,16 @@ from typing import Any
 import torch
 
 from fairrepro.errors import InputError
-from fairrepro.nets.weights import StateDict, read_state_dict
+from fairrepro.nets.weights import StateDict, load_weights, read_tensors
 
 # From transformers' names to open_clip's, applied in order.
 _RENAMES = [
-    (r"^text_model\.embeddings\.position_embedding\.weight", "positional_embedding"),
-    (r"^vision_model\.embeddings\.position_embedding\.weight", "visual.positional_embedding"),
-    (r"^text_model\.(embeddings\.)?", ""),
-    (r"^vision_model\.(embeddings\.)?", "visual."),
-    (r"^text_projection\.weight", "text_projection"),
-    (r"^visual_projection\.weight", "visual.proj"),
+    (r"\btext_model\.embeddings\.position_embedding\.weight", "positional_embedding"),
+    (r"\bvision_model\.embeddings\.position_embedding\.weight", "visual.positional_embedding"),
+    (r"\btext_model\.(embeddings\.)?", ""),
+    (r"\bvision_model\.(embeddings\.)?", "visual."),
+    (r"\btext_projection\.weight", "text_projection"),
+    (r"\bvisual_projection\.weight", "visual.proj"),
     ("patch_embedding", "conv1"),
     ("pre_layrnorm", "ln_pre"),
     ("post_layernorm", "ln_post"),
@@ -28,7 +28,8 @@ _RENAMES = [
     ("fc1", "c_fc"),
     ("fc2", "c_proj"),
 ]
-_NOT_WEIGHTS = ("position_ids", "input_resolution", "context_length", "vocab_size")
+_NOT_WEIGHTS = re.compile(r".*(position_ids|input_resolution|context_length|vocab_size)$")
+_TRANSPOSED = re.compile(r"\b(text|visual)_projection\.weight$")
 
 
 def weight_files_at(path: Path) -> list[Path]:
@@ -41,25 +42,22 @@ def weight_files_at(path: Path) -> list[Path]:
     return files
 
 
-def read_weights(files: list[Path]) -> StateDict:
-    """Read weights that open_clip, OpenAI's package or transformers saved."""
-    weights = {
-        key: value
-        for file in files
-        for key, value in read_state_dict(file).items()
-        if not key.endswith(_NOT_WEIGHTS)
-    }
-    is_transformers = any(key.startswith("vision_model.") for key in weights)
-    return _from_transformers(weights) if is_transformers else weights
+def load_finetuned(network: torch.nn.Module, files: list[Path], source: str) -> None:
+    """Load weights that open_clip, OpenAI's package or transformers saved."""
+    tensors = {key: value for file in files for key, value in read_tensors(file).items()}
+    if any("vision_model.embeddings." in key for key in tensors):
+        tensors = _from_transformers(tensors)
+    load_weights(network, tensors, source, spare=_NOT_WEIGHTS)
 
 
 def _from_transformers(weights: StateDict) -> StateDict:
     converted = {}
     for key, value in weights.items():
+        renamed = key
         for pattern, replacement in _RENAMES:
-            key = re.sub(pattern, replacement, key)
-        converted[key] = value.T if key in ("text_projection", "visual.proj") else value
-    for query in [key for key in converted if ".q_proj." in key]:
+            renamed = re.sub(pattern, replacement, renamed)
+        converted[renamed] = value.T if _TRANSPOSED.search(key) else value
+    for query in [key for key in converted if key.endswith((".q_proj.weight", ".q_proj.bias"))]:
         parts = [query.replace("q_proj", f"{part}_proj") for part in "qkv"]
         if all(part in converted for part in parts):
             converted[query.replace("q_proj.", "in_proj_")] = torch.cat(

@@ -45,7 +45,8 @@ class Clip:
             return functional.normalize(vectors.float())
 
         size = vision.batch_size(self.network.visual, self.device)
-        return encode_images(paths, self.transform, network, device=self.device, batch_size=size)
+        vectors = encode_images(paths, self.transform, network, device=self.device, batch_size=size)
+        return self.checked(vectors, paths)
 
     def tokens(self, text: str, context: Sequence[int] = ()) -> list[int]:
         """Start token, `context`, the text's tokens, end token. Text is never cut to fit."""
@@ -64,7 +65,18 @@ class Clip:
         # Sorting brings prompts that begin alike into one tree.
         distinct, positions = np.unique(prompts, return_inverse=True)
         batches = list(map(self._encode_batch, chunks(distinct.tolist(), _PROMPTS_PER_TREE)))
-        return np.asarray(torch.cat(batches).cpu().numpy()[positions])
+        vectors = torch.cat(batches).cpu().numpy()[positions]
+        return self.checked(vectors, [f"the prompt {prompt!r}" for prompt in prompts])
+
+    def checked(self, vectors: np.ndarray, inputs: Sequence[object]) -> np.ndarray:
+        """Pass on unit vectors. Finite weights can still overflow, which leaves NaN or zeros."""
+        usable = np.linalg.norm(vectors, axis=1) > 0
+        if not usable.all():
+            raise InputError(
+                f"The embedding of {inputs[usable.argmin()]} by {self.checkpoint.name} is not "
+                "finite, or is all zeros. Did its training diverge?"
+            )
+        return vectors
 
     def _encode_batch(self, prompts: list[str]) -> torch.Tensor:
         if self.checkpoint.has_causal_text_tower:

@@ -6,6 +6,7 @@ import open_clip
 import pytest
 import torch
 from PIL import Image
+from safetensors.torch import load_file, save_file
 
 from fairrepro.clip.prompts import fairface_tasks
 from fairrepro.clip.published import GRID
@@ -89,10 +90,11 @@ def test_an_unknown_checkpoint_is_named(name, message):
         Checkpoint.parse(name)
 
 
-def test_a_training_checkpoint_loads_from_a_file(tiny, tmp_path):
+@pytest.mark.parametrize("prefix", ["module.", "clip."])
+def test_a_training_checkpoint_loads_from_a_file(tiny, tmp_path, prefix):
     other = Checkpoint.parse("tiny-clip/untrained-1")
     weights = {
-        f"module.{key}": value
+        f"{prefix}{key}": value
         for key, value in open_clip.factory.load_state_dict(other.weight_files[0]).items()
     }
     torch.save(
@@ -101,7 +103,7 @@ def test_a_training_checkpoint_loads_from_a_file(tiny, tmp_path):
     tuned = Clip(tiny.with_weights(tmp_path / "a.pt"))
     np.testing.assert_array_equal(tuned.encode_prompts(["a"]), Clip(other).encode_prompts(["a"]))
 
-    del weights["module.visual.proj"]
+    del weights[f"{prefix}visual.proj"]
     torch.save(weights, tmp_path / "partial.pt")
     with pytest.raises(InputError, match=r"partial\.pt.*missing: visual\.proj"):
         Clip(tiny.with_weights(tmp_path / "partial.pt"))
@@ -150,5 +152,42 @@ def test_a_transformers_folder_gives_transformers_answers(tiny, faces, tmp_path,
         ours.encode_images([faces / "val/1.png"]), expected.image_embeds, atol=1e-5
     )
     np.testing.assert_allclose(ours.encode_prompts(["a photo"]), expected.text_embeds, atol=1e-5)
+
+    wrapped = {f"clip.{key}": value for key, value in theirs.state_dict().items()}
+    torch.save({"state_dict": wrapped}, tmp_path / "wrapped.ckpt")
+    from_file = tiny.with_weights(tmp_path / "wrapped.ckpt").load()[0]
+    from_folder = ours.checkpoint.load()[0]
+    torch.testing.assert_close(from_file.state_dict(), from_folder.state_dict())
+
+    theirs.text_projection.weight.data[0, 0] = torch.nan
+    theirs.save_pretrained(tmp_path / "model")
+    with pytest.raises(InputError, match="not finite: text_projection"):
+        tiny.with_weights(tmp_path / "model").load()
     with pytest.raises(InputError, match="attention heads"):
         _ = Checkpoint.parse("ViT-B-32/openai").with_weights(tmp_path / "model").identity
+
+
+def test_nan_in_the_text_tower_is_refused_in_published_and_tuned_weights(tiny):
+    file = tiny.weight_files[0]
+    weights = {key: value.clone() for key, value in load_file(file).items()}
+    weights["ln_final.weight"][0] = torch.nan
+    save_file(weights, file)
+    for checkpoint in (tiny, tiny.with_weights(file)):
+        with pytest.raises(InputError, match=r"not finite: ln_final\.weight"):
+            Clip(checkpoint)
+
+
+@pytest.mark.parametrize("scale", [0, 1e30, 3e38])
+def test_finite_weights_that_give_no_direction_are_refused(clip, faces, scale):
+    clip.network.text_projection.copy_(clip.network.text_projection.sign() * scale)
+    with pytest.raises(InputError, match=r"the prompt 'a photo'.*not finite"):
+        clip.encode_prompts(["a photo"])
+    clip.network.visual.proj.copy_(clip.network.visual.proj.sign() * scale)
+    with pytest.raises(InputError, match=r"1\.png.*not finite"):
+        clip.encode_images([faces / "val/1.png"])
+
+
+@pytest.mark.parametrize("file", ["", "adapter_model.safetensors"])
+def test_a_lora_adapter_is_named_with_the_way_out(tiny, adapter, file):
+    with pytest.raises(InputError, match=r"LoRA.*merge_and_unload"):
+        Clip(tiny.with_weights(adapter / file))
