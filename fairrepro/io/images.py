@@ -3,42 +3,59 @@
 import io
 import mimetypes
 import os
+import struct
+import warnings
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+from pi_heif import register_heif_opener
 from PIL import Image, ImageOps
 
 from fairrepro.errors import InputError
+from fairrepro.io.bit_depth import white_level
 
-MAX_PIXELS = 64_000_000
+MAX_PIXELS = 120_000_000
+_EXIF_FAULTS = (SyntaxError, ValueError, TypeError, AttributeError, ArithmeticError, struct.error)
 # Python's own table, which unlike the system's is the same on every machine.
 _TYPES = mimetypes.MimeTypes().types_map[True]
+
+register_heif_opener()
+# Pillow's own limit would warn of a phone's 108 megapixels.
+if Image.MAX_IMAGE_PIXELS:
+    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
+warnings.filterwarnings("ignore", category=UserWarning, module="PIL.TiffImagePlugin")
 
 
 def read_image(path: Path, *, drop_alpha: bool = False) -> Image.Image:
     """Decode an image as a viewer shows it.
 
-    EXIF rotation is applied, and 16-bit grey is scaled to 8 bits. Transparent pixels are laid over
-    white, unless `drop_alpha` leaves them the colour that they hide.
+    EXIF rotation is applied, and 16 bits are scaled to 8. Transparent pixels are laid over white,
+    unless `drop_alpha` leaves them the colour that they hide.
     """
+    too_large = f"Can't read the image {path}: it is over the limit of {MAX_PIXELS:,} pixels."
     try:
-        with Image.open(path) as opened:
-            if opened.width * opened.height > MAX_PIXELS:
-                raise ValueError(
-                    f"{opened.width} x {opened.height} is over the limit of {MAX_PIXELS:,} pixels"
-                )
-            return _to_rgb(ImageOps.exif_transpose(opened), drop_alpha)
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        with Image.open(path) as image:
+            if image.width * image.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            white = white_level(image, path)
+            image.load()
+            # Pillow turns the picture before it writes the EXIF block back, which junk can upset.
+            with suppress(*_EXIF_FAULTS):
+                ImageOps.exif_transpose(image, in_place=True)
+            return _to_rgb(image, white, drop_alpha)
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+        raise InputError(too_large) from None
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
         raise InputError(f"Can't read the image {path}: {error}") from None
 
 
-def _to_rgb(image: Image.Image, drop_alpha: bool) -> Image.Image:
+def _to_rgb(image: Image.Image, white: int, drop_alpha: bool) -> Image.Image:
     if image.mode.startswith("I") or image.mode == "F":
         # Pillow's own conversion clips these modes at 255 without scaling.
-        full_scale = 1 if image.mode == "F" else 65_535
-        levels = np.asarray(image) / full_scale
+        levels = np.asarray(image) / white
         if not 0 <= levels.min() <= levels.max() <= 1:
-            raise ValueError(f"its values lie outside 0 to {full_scale}; save it with 8 or 16 bits")
+            raise ValueError(f"its values lie outside 0 to {white}; save it with 8 or 16 bits")
         image = Image.fromarray(np.round(levels * 255).astype(np.uint8))
     if image.has_transparency_data:
         image = image.convert("RGBA")

@@ -1,3 +1,7 @@
+import struct
+import zlib
+from pathlib import Path
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -41,9 +45,85 @@ def test_a_cut_off_image_is_named(tmp_path):
 
 
 def test_an_oversized_image_is_refused(tmp_path):
-    Image.new("1", (9000, 8000)).save(tmp_path / "big.png")
+    (tmp_path / "big.png").write_bytes(png(b"", 20_000, 20_000))
     with pytest.raises(InputError, match="over the limit"):
         images.read_image(tmp_path / "big.png")
+
+
+@pytest.mark.filterwarnings("error")
+def test_108_megapixels_are_within_the_limit(tmp_path):
+    # The file has no pixels, as so many would be slow to decode.
+    (tmp_path / "big.png").write_bytes(png(b"", 12_000, 9000))
+    with pytest.raises(InputError, match="truncated"):
+        images.read_image(tmp_path / "big.png")
+
+
+def png(data, width, height, colour_type=0, bits=None):
+    """A 16-bit PNG, as Pillow writes none in colour."""
+    chunks = [b"IHDR" + struct.pack(">IIBBxxx", width, height, 16, colour_type)]
+    chunks += [b"sBIT" + bytes([bits] * (colour_type + 1))] if bits else []
+    chunks += [b"IDAT" + (data and zlib.compress(data)), b"IEND"]
+    framed = ((len(c) - 4).to_bytes(4) + c + zlib.crc32(c).to_bytes(4) for c in chunks)
+    return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
+
+
+@pytest.mark.parametrize(
+    ("values", "bits", "expected"),
+    [
+        ([819, 4095], 12, [51, 255]),
+        ([205, 1023], 10, [51, 255]),
+        ([819, 1000], 14, [13, 16]),
+        ([13107, 65535], 12, [51, 255]),
+        ([16 * 16, 16 * 241], 12, [1, 15]),
+        ([819, 4095], 16, [3, 16]),
+        ([257, 2570], None, [1, 10]),
+        ([0, 0], None, [0, 0]),
+        ([819, 4095], None, None),
+        ([819, 16383], None, None),
+        ([[819] * 3, [4095] * 3], None, None),
+        ([[819] * 3, [4095] * 3], 12, None),
+        ([[819] * 3, [4095] * 3], 16, [3, 15]),
+        ([[13107] * 3, [65535] * 3], None, [51, 255]),
+    ],
+)
+def test_16_bits_are_read_at_a_known_depth_or_refused(tmp_path, values, bits, expected):
+    row, path = np.array(values, ">u2"), tmp_path / "a.png"
+    path.write_bytes(png(b"\0" + row.tobytes(), 2, 1, 2 if row.ndim == 2 else 0, bits))
+    if expected:
+        assert np.asarray(images.read_image(path))[0, :, 0].tolist() == expected
+    else:
+        with pytest.raises(InputError, match=r"a\.png.*10, 12 or 14 bits"):
+            images.read_image(path)
+
+
+def test_a_tiff_must_state_12_bits_too(tmp_path):
+    Image.new("I;16", (2, 2), 819).save(tmp_path / "a.tif", tiffinfo={281: 4095})
+    assert images.read_image(tmp_path / "a.tif").getpixel((0, 0)) == (51, 51, 51)
+    Image.new("I;16", (2, 2), 819).save(tmp_path / "a.tif")
+    with pytest.raises(InputError, match="12 or 14 bits"):
+        images.read_image(tmp_path / "a.tif")
+
+
+def test_heic_is_read_upright():
+    """The file stores 64 x 32 pixels, red on the left and blue on the right, to be turned right."""
+    image = images.read_image(Path(__file__).with_name("turned.heic"))
+    assert image.size == (32, 64)
+    assert np.allclose(np.asarray(image)[[8, 56], 16], [(255, 0, 0), (0, 0, 255)], atol=8)
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png", "webp"])
+@pytest.mark.parametrize("junk", [b"not a TIFF header", b"II*\0\xff", b"MM\0+\0\0\0\0"])
+def test_a_junk_exif_block_is_ignored(tmp_path, suffix, junk):
+    Image.new("RGB", (6, 4), "white").save(tmp_path / f"a.{suffix}", exif=b"Exif\0\0" + junk)
+    assert np.array_equal(images.read_image(tmp_path / f"a.{suffix}"), np.full((4, 6, 3), 255))
+
+
+def test_rotation_survives_junk_in_another_tag(tmp_path):
+    turn, resolution = (0x112, 3, 1, b"\6\0\0\0"), (0x11A, 2, 4, b"abc\0")
+    tags = b"".join(struct.pack("<HHI4s", *tag) for tag in (turn, resolution))
+    exif = b"Exif\0\0II*\0\x08\0\0\0\2\0" + tags + bytes(4)
+    Image.new("RGB", (6, 4)).save(tmp_path / "a.jpg", exif=exif)
+    assert images.read_image(tmp_path / "a.jpg").size == (4, 6)
 
 
 def test_listing_skips_what_operating_systems_leave(tmp_path):
