@@ -60,9 +60,9 @@ class Remote:
         archive = self.fetch(folder)
         with tempfile.TemporaryDirectory(".partial", dir=folder) as scratch:
             try:
-                shutil.unpack_archive(archive, scratch, "tar", filter="data")
+                _extract(archive, member, Path(scratch).resolve())
                 Path(scratch, member).replace(folder / Path(member).name)
-            except (tarfile.TarError, OSError, EOFError, zlib.error) as error:
+            except (tarfile.TarError, OSError, EOFError, KeyError, zlib.error) as error:
                 raise InputError(
                     f"Can't unpack {member} from {archive}: {error}. "
                     f"Delete it to fetch {self.url} again."
@@ -93,3 +93,19 @@ class Remote:
                 "" if hashlib.sha1(blob).hexdigest() == self.git_blob else "its git hash is wrong"
             )
         return ""
+
+
+def _extract(archive: Path, member: str, folder: Path) -> None:
+    """Write only plain files, inside `folder`. A link becomes a copy of the entry that it names.
+
+    tarfile's own safe filter is missing before Python 3.11.4, and so on Debian 12.
+    """
+    with tarfile.open(archive) as entries:
+        for entry in entries:
+            target = (folder / entry.name).resolve()
+            if not target.is_relative_to(folder):
+                raise OSError(f"{entry.name} would land outside the folder")
+            if target.is_relative_to(folder / member) and (content := entries.extractfile(entry)):
+                target.parent.mkdir(parents=True, exist_ok=True)
+                with target.open("wb") as file:
+                    shutil.copyfileobj(content, file)

@@ -80,8 +80,9 @@ def _mathjax() -> Path:
             tarfile.open(next(Path(folder).glob("*.tgz"))) as archive,
             atomic_write(script) as scratch,
         ):
-            archive.extract(f"package/es5/{script.name}", folder, filter="data")
-            shutil.copy(Path(folder, "package/es5", script.name), scratch)
+            content = archive.extractfile(f"package/es5/{script.name}")
+            assert content is not None
+            scratch.write_bytes(content.read())
     return script
 
 

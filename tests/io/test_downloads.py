@@ -55,12 +55,45 @@ def test_a_file_of_unknown_size_is_still_checked(server, tmp_path):
     assert wanted.fetch(tmp_path).read_text() == "hello\n"
 
 
-def test_an_archive_unpacks_only_inside_its_folder(server, tmp_path):
+def serve_archive(server, *entries):
+    """`inner/a.txt`, and then entries given by name, type and the name that they link to."""
     content = io.BytesIO()
     with tarfile.open(fileobj=content, mode="w:gz") as archive:
-        for name in ("inner/a.txt", "../../outside.txt"):
-            archive.addfile(tarfile.TarInfo(name))
+        first = tarfile.TarInfo("inner/a.txt")
+        first.size = len(CONTENT)
+        archive.addfile(first, io.BytesIO(CONTENT))
+        for name, kind, link in entries:
+            entry = tarfile.TarInfo(name)
+            entry.type, entry.linkname = kind, link
+            archive.addfile(entry)
     server.files["/a.tar.gz"] = content.getvalue()
+    return Remote(f"{server.url}/a.tar.gz", len(content.getvalue()))
+
+
+def test_an_archive_unpacks_without_the_filter_that_debians_python_lacks(
+    server, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(tarfile.TarFile, "extractall", lambda self, path, members=None: None)
+    served = serve_archive(
+        server, ("inner/deep/b.txt", tarfile.SYMTYPE, "../a.txt"), ("other", tarfile.REGTYPE, "")
+    )
+    served.unpack(tmp_path, "inner")
+    files = [path for path in tmp_path.rglob("*") if path.is_file() and not path.is_symlink()]
+    assert {path.name: path.read_bytes() for path in files} == {"a.txt": CONTENT, "b.txt": CONTENT}
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        ("../../outside.txt", tarfile.REGTYPE, ""),
+        ("{}/outside.txt", tarfile.REGTYPE, ""),
+        ("inner/up", tarfile.SYMTYPE, "../../.."),
+        ("inner/hard", tarfile.LNKTYPE, "../a.tar.gz"),
+    ],
+)
+def test_an_archive_unpacks_only_inside_its_folder(server, tmp_path, entry):
+    name, kind, link = entry
+    served = serve_archive(server, (name.format(tmp_path), kind, link))
     with pytest.raises(InputError, match="Can't unpack inner"):
-        Remote(f"{server.url}/a.tar.gz", len(content.getvalue())).unpack(tmp_path / "data", "inner")
+        served.unpack(tmp_path / "data", "inner")
     assert [path.name for path in tmp_path.rglob("*")] == ["data", "a.tar.gz"]
