@@ -138,7 +138,9 @@ def test_a_wide_beam_finds_the_best_of_all_captions(speaker, inputs):
 
 
 @pytest.mark.parametrize("meteor", [False, True])
-def test_scores_by_hand(meteor):
+def test_scores_by_hand(meteor, monkeypatch):
+    # As on a German machine, where the decimal mark is a comma.
+    monkeypatch.setenv("JAVA_TOOL_OPTIONS", "-Duser.language=de -Duser.country=DE")
     if meteor and not has_java():
         pytest.skip("java is not on the PATH")
     texts = [

@@ -2,14 +2,16 @@
 
 import shutil
 import subprocess
+import threading
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from pycocoevalcap.bleu.bleu import Bleu
 from pycocoevalcap.cider.cider import Cider
-from pycocoevalcap.meteor.meteor import Meteor
+from pycocoevalcap.meteor import meteor as peer
 from pycocoevalcap.rouge.rouge import Rouge
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import SGDClassifier
@@ -28,6 +30,22 @@ def has_java() -> bool:
         java is not None
         and not subprocess.run([java, "-version"], capture_output=True, check=False).returncode
     )
+
+
+class Meteor(peer.Meteor):
+    """pycocoevalcap's, with Java in English: METEOR can't read its numbers with a decimal comma."""
+
+    def __init__(self) -> None:
+        java = ["java", "-Duser.language=en", "-Duser.country=US", "-Xmx2G"]
+        self.meteor_p = subprocess.Popen(
+            [*java, "-jar", peer.METEOR_JAR, "-", "-", "-stdio", "-l", "en", "-norm"],
+            cwd=Path(peer.__file__).parent,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        )
+        # A failed score leaves the lock held, and the destructor would wait on a plain one.
+        self.lock = threading.RLock()
 
 
 class Scorer:
