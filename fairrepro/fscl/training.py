@@ -1,7 +1,10 @@
 """The one training loop, which a killed run takes up again at its last whole epoch."""
 
 import pickle
+import zipfile
+import zlib
 from collections.abc import Iterator
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +26,17 @@ from fairrepro.nets.devices import in_float16, place, seeded, send
 
 #: The authors multiply their loss by the temperature over this.
 _BASE_TEMPERATURE = 0.07
+#: What reading a file with wrong bytes can raise.
+_DAMAGE = (
+    EOFError,
+    KeyError,
+    OSError,
+    RuntimeError,
+    ValueError,
+    pickle.UnpicklingError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
 #: What `Training.epoch` yields for each step.
 STEP_COLUMNS = ["loss", "anchors", "no_positive", "no_negative", "alone_in_cell"]
 
@@ -80,9 +94,8 @@ class Training:
             if not history[-1].isfinite().all():
                 raise InputError(f"Training diverged in epoch {number}. Lower learning_rate.")
             if checkpoint:
-                state = {name: part.state_dict() for name, part in self._parts().items()}
                 with atomic_write(checkpoint) as scratch:
-                    torch.save({"history": history, **state}, scratch)
+                    torch.save({"history": history, **self._state()}, scratch)
         return history
 
     def epoch(self, number: int) -> Iterator[Tensor]:
@@ -127,14 +140,34 @@ class Training:
         counts = functional.pad((~partners.any(dim=2)).sum(dim=1), (1, 0), value=len(outputs))
         return loss * (temperature / _BASE_TEMPERATURE), counts
 
-    def _parts(self) -> dict[str, Any]:
-        return {"networks": self.networks, "optimiser": self.optimiser, "scaler": self.scaler}
+    def _state(self) -> dict[str, Any]:
+        return {
+            "networks": self.networks.state_dict(),
+            "optimiser": self.optimiser.state_dict(),
+            "scaler": self.scaler.state_dict(),
+        }
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        """Take only values, as the kernels, layouts and precision belong to this run's device."""
+        self.networks.load_state_dict(state["networks"])
+        for number, weight in enumerate(self.networks.parameters()):
+            momentum = state["optimiser"]["state"][number]["momentum_buffer"]
+            self.optimiser.state[weight]["momentum_buffer"].copy_(momentum)
+        # A run in float32 has no scale to pass on.
+        if state["scaler"]:
+            self.scaler.load_state_dict(state["scaler"])
 
     def _resume(self, checkpoint: Path) -> list[Tensor]:
+        """The finished epochs. A damaged checkpoint has none, and is written over."""
+        start = deepcopy(self._state())
         try:
+            # torch doesn't look at its own checksums.
+            with zipfile.ZipFile(checkpoint) as file:
+                if member := file.testzip():
+                    raise zipfile.BadZipFile(member)
             state = torch.load(checkpoint, map_location="cpu", weights_only=True)
-            for name, part in self._parts().items():
-                part.load_state_dict(state[name])
-        except (RuntimeError, KeyError, EOFError, OSError, pickle.UnpicklingError):
-            raise InputError(f"The checkpoint {checkpoint} is damaged. Delete it.") from None
-        return list(state["history"])
+            self._restore(state)
+            return list(state["history"])
+        except _DAMAGE:
+            self._restore(start)
+            return []

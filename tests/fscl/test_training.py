@@ -40,6 +40,46 @@ def test_a_killed_run_resumes_to_the_same_result(task, recipe, cache, monkeypatc
     assert not list((cache / "checkpoints").iterdir())
 
 
+@pytest.mark.parametrize("begun_on_a_gpu", [False, True])
+def test_a_run_resumes_on_another_kind_of_device(
+    splits, recipe, tmp_path, monkeypatch, begun_on_a_gpu
+):
+    """A GPU's run differs in its scaler and its fused optimiser, and the CPU has both."""
+
+    def start(epochs, like_a_gpu):
+        with monkeypatch.context() as patch:
+            sgd = torch.optim.SGD
+            patch.setattr(torch.optim, "SGD", lambda *a, **k: sgd(*a, **k | {"fused": like_a_gpu}))
+            short = replace(recipe, epochs=epochs)
+            return Training(splits["train"], short, 0, "cpu", half_precision=like_a_gpu)
+
+    checkpoint = tmp_path / "progress.pt"
+    [first] = start(1, begun_on_a_gpu).fit(checkpoint)
+    resumed = start(2, not begun_on_a_gpu)
+    history = resumed.fit(checkpoint)
+    assert len(history) == 2 and history[0].equal(first)
+    assert resumed.optimiser.param_groups[0]["fused"] != begun_on_a_gpu
+
+
+@pytest.mark.parametrize("damage", ["cut short", "one byte", "no history"])
+def test_a_damaged_checkpoint_is_trained_afresh(splits, recipe, tmp_path, damage):
+    checkpoint, recipe = tmp_path / "progress.pt", replace(recipe, epochs=1)
+    expected = Training(splits["train"], recipe, 0, "cpu")
+    expected.fit(checkpoint)
+    content = bytearray(checkpoint.read_bytes())
+    if damage == "no history":
+        torch.save(expected._state(), checkpoint)
+    elif damage == "cut short":
+        checkpoint.write_bytes(content[:1000])
+    else:
+        content[content.index(expected.head.weight.detach().numpy().tobytes())] ^= 255
+        checkpoint.write_bytes(content)
+    run = Training(splits["train"], recipe, 0, "cpu")
+    run.fit(checkpoint)
+    assert run.head.weight.equal(expected.head.weight)
+    assert len(torch.load(checkpoint, weights_only=True)["history"]) == 1
+
+
 def test_anchors_without_partners_are_counted(splits, recipe):
     train = splits["train"]
     # Two images of one cell, and one of the other class and group.
