@@ -16,7 +16,7 @@ from fairrepro.data.labelled import LabelledImages
 from fairrepro.data.stacks import cached_stack, image_stack, square_pixels
 from fairrepro.nets import hub
 from fairrepro.nets.backbones import Standardise
-from fairrepro.nets.devices import place
+from fairrepro.nets.devices import laid_out, place
 from fairrepro.nets.embeddings import SHARD_SIZE, EmbeddingCache
 from fairrepro.nets.encoders import encode_images
 from fairrepro.nets.weights import weights_digest
@@ -121,6 +121,6 @@ def _encode(
     paths: Sequence[Path], backbone: Backbone, network: nn.Module, device: str
 ) -> np.ndarray:
     def run(pixels: Tensor) -> Tensor:
-        return network(pixels.float().contiguous(memory_format=torch.channels_last))
+        return network(laid_out(pixels.float()))
 
     return encode_images(paths, backbone.pixels, run, device=device, batch_size=16)

@@ -11,7 +11,7 @@ from fairrepro.debias.networks import Pixels
 from fairrepro.debias.recipes import Recipe
 from fairrepro.debias.sparse import SparseRows, compress
 from fairrepro.debias.splits import Split
-from fairrepro.nets.devices import send
+from fairrepro.nets.devices import laid_out, send
 
 _SHIFT = 4
 
@@ -78,4 +78,4 @@ def shift_and_flip(pixels: torch.Tensor, flip: bool, random: torch.Generator) ->
         columns = torch.where(mirrored, columns.flip(1), columns)
     padded = functional.pad(pixels, [_SHIFT] * 4).permute(0, 2, 3, 1)
     images = torch.arange(count, device=device)[:, None, None]
-    return padded[images, rows[:, :, None], columns[:, None, :]].permute(0, 3, 1, 2)
+    return laid_out(padded[images, rows[:, :, None], columns[:, None, :]].permute(0, 3, 1, 2))

@@ -6,15 +6,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from fairrepro.classifiers import Model, describe, pack, unpack
 from fairrepro.errors import InputError
 from fairrepro.fscl.recipes import Recipe, stored_side
 from fairrepro.io.files import file_digest
 from fairrepro.nets.backbones import ImageNetWeights, Standardise, resnet18_features
+from fairrepro.nets.devices import laid_out, resized
 from fairrepro.nets.weights import HEADS, load_weights, read_tensors
 
 #: The channels and stride of each convolution.
@@ -73,8 +72,8 @@ class Encoder(nn.Module):
 
     def forward(self, pixels: Tensor) -> Tensor:
         if pixels.shape[-1] != self.size:
-            pixels = functional.interpolate(pixels, self.size, mode="bilinear", antialias=True)
-        return self.body(self.standardise(pixels).contiguous(memory_format=torch.channels_last))
+            pixels = resized(pixels, self.size)
+        return self.body(laid_out(self.standardise(pixels)))
 
 
 def _small_network() -> nn.Module:

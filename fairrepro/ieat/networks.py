@@ -12,6 +12,7 @@ from PIL import Image
 from torch import Tensor, nn
 
 from fairrepro.errors import InputError
+from fairrepro.nets.devices import laid_out
 from fairrepro.nets.hub import load_timm, load_transformer, untrained_timm
 from fairrepro.nets.matmul import fast_linears
 from fairrepro.nets.open_clip.checkpoints import Checkpoint
@@ -49,7 +50,7 @@ class Network:
             torch.backends.cudnn.flags(enabled=True, allow_tf32=False),
             fast_linears(pixels.device),
         ):
-            *blocks, output = self.run(pixels.contiguous(memory_format=torch.channels_last))
+            *blocks, output = self.run(laid_out(pixels))
         layers: dict[str, Tensor] = {}
         for number, block in enumerate(blocks, start=1):
             if block.ndim == 3:

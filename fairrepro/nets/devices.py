@@ -3,22 +3,57 @@
 import platform
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cache
 
 import torch
 from joblib import cpu_count
 from threadpoolctl import threadpool_limits
+from torch.nn import functional
 
 from fairrepro.errors import InputError
 
 
-def choose_device(wanted: str) -> str:
-    """Resolve `auto` to CUDA, Apple's MPS or the CPU. A device that isn't there is an error."""
-    gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
-    present = [*gpus, *(["mps"] if torch.backends.mps.is_available() else []), "cpu"]
-    device = {"auto": present[0], "cuda": "cuda:0"}.get(wanted, wanted)
-    if device not in present:
+def choose_device(wanted: str, turn: int = 0) -> str:
+    """Resolve `auto` to the first of CUDA, Apple's MPS and the CPU that works.
+
+    Any other device that is absent or unusable is an error. Cards are tried from number `turn` on.
+    """
+    count = torch.cuda.device_count()
+    cards = [f"cuda:{(turn + number) % count}" for number in range(count)]
+    present = [*cards, *(["mps"] if torch.backends.mps.is_available() else []), "cpu"]
+    candidates = [device for device in present if wanted in ("auto", device, _kind(device))]
+    if not candidates:
         raise InputError(f"There is no device {wanted!r} here. Choose from: {', '.join(present)}.")
-    return device
+    faults = []
+    for device in candidates:
+        if not (fault := _fault(device)):
+            if faults:
+                _say_once(f"Using {device}. {' '.join(faults)}")
+            return device
+        faults.append(f"torch {torch.__version__} can't use {device}: {fault}.")
+    raise InputError(f"{' '.join(faults)} Set device to cpu, or install a torch that suits it.")
+
+
+@cache
+def _fault(device: str) -> str:
+    """Why nothing runs there. A card is counted even if its driver is old or it has no kernels."""
+    if device == "cpu":
+        return ""
+    try:
+        pixel = torch.ones(1, 1, 1, 1, device=device)
+        functional.conv2d(pixel, pixel).item()
+    except (RuntimeError, torch.cuda.DeferredCudaCallError) as error:
+        return str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+    return ""
+
+
+@cache
+def _say_once(message: str) -> None:
+    print(message, flush=True)
+
+
+def _kind(device: str | torch.device) -> str:
+    return str(device).partition(":")[0]
 
 
 def send(tensor: torch.Tensor, device: str | torch.device) -> torch.Tensor:
@@ -28,7 +63,23 @@ def send(tensor: torch.Tensor, device: str | torch.device) -> torch.Tensor:
 
 def place(network: torch.nn.Module, device: str) -> torch.nn.Module:
     """Move an image network to the device, in the layout in which convolutions run fastest."""
-    return network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return network.to(device, memory_format=_layout(device))  # type: ignore[call-overload]
+
+
+def laid_out(pixels: torch.Tensor) -> torch.Tensor:
+    """A batch of images in the layout that `place` gives a network on their device."""
+    return pixels.contiguous(memory_format=_layout(pixels.device))
+
+
+def _layout(device: str | torch.device) -> torch.memory_format:
+    # On MPS, BatchNorm's gradients are wrong with channels last: pytorch/pytorch#175189.
+    return torch.contiguous_format if _kind(device) == "mps" else torch.channels_last
+
+
+def resized(pixels: torch.Tensor, side: int) -> torch.Tensor:
+    """Antialiased bilinear resizing. Some versions of torch lack it on MPS, so the CPU does it."""
+    source = pixels.cpu() if _kind(pixels.device) == "mps" else pixels
+    return functional.interpolate(source, side, mode="bilinear", antialias=True).to(pixels.device)
 
 
 def in_float16(beside: torch.Tensor, *, enabled: bool) -> AbstractContextManager[object]:

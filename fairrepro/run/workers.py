@@ -26,11 +26,8 @@ def default_jobs(wanted_device: str) -> int:
 
 def own_device(wanted: str) -> str:
     """This process's device. Workers are numbered as they start, and take the GPUs in turn."""
-    device = choose_device(wanted)
     number = re.search(r"\d+$", multiprocessing.current_process().name)
-    if number and device == "cuda:0" and wanted != device:
-        return f"cuda:{int(number[0]) % torch.cuda.device_count()}"
-    return device
+    return choose_device(wanted, turn=int(number[0]) if number else 0)
 
 
 def spare_page_faults() -> None:

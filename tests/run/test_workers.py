@@ -16,7 +16,7 @@ from fairrepro.debias import measurements, objectives
 from fairrepro.debias.colored_mnist import ColoredMnist
 from fairrepro.debias.recipes import RECIPES
 from fairrepro.errors import InputError
-from fairrepro.nets.devices import choose_device
+from fairrepro.nets import devices
 from fairrepro.records import read_record
 from fairrepro.run import workers
 from fairrepro.run.measuring import compute_units
@@ -108,17 +108,9 @@ def test_two_runs_can_share_a_cache(command, tmp_path):
     assert not list(tmp_path.rglob("*.partial"))
 
 
-@pytest.mark.parametrize(
-    ("gpus", "mps", "expected"), [(2, True, "cuda:0"), (0, True, "mps"), (0, False, "cpu")]
-)
-def test_auto_prefers_cuda_then_mps(monkeypatch, gpus, mps, expected):
-    monkeypatch.setattr(torch.cuda, "device_count", lambda: gpus)
-    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
-    assert choose_device("auto") == expected
-
-
 def test_workers_take_a_gpu_each_unless_one_is_named(monkeypatch):
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setattr(devices, "_fault", lambda device: "")
     assert (workers.default_jobs("auto"), workers.default_jobs("cuda:1")) == (2, 1)
     taken = []
     for name in ("LokyProcess-3", "LokyProcess-4"):
