@@ -1,29 +1,71 @@
 """From the settings to the images, models and prompts that a run uses."""
 
+from dataclasses import replace
+from pathlib import Path
+
 from fairrepro.clip import prompts
 from fairrepro.clip.settings import ClipSettings
 from fairrepro.data import fairface, generated
-from fairrepro.data.labelled import LabelledImages, own_images, spelt_like
-from fairrepro.errors import InputError
+from fairrepro.data.labelled import LabelledImages, spelt_like
+from fairrepro.data.own import Listing, read_labels
+from fairrepro.errors import InputError, list_some
+from fairrepro.io.spelling import plain_words
 from fairrepro.nets.open_clip.checkpoints import Checkpoint
 
 
 def choose_images(settings: ClipSettings, split: fairface.Split) -> LabelledImages:
     """The evaluation (`val`) or training images."""
     limit = settings.images if split == "val" else settings.training_images
-    table = settings.labels if split == "val" else settings.training_labels
-    if table:
-        name = "your images" if split == "val" else "your training images"
-        groups = settings.groups if split == "val" else []
-        columns = list(dict.fromkeys([settings.target, *groups]))
-        images = own_images(name, table, settings.data_dir, settings.image_column, columns)
-        if split == "train":
-            images = spelt_like(images, choose_images(settings, "val"))
+    if settings.labels and (split == "val" or settings.training_labels or settings.shots):
+        choose = _own_evaluation if split == "val" else _own_training
+        images = choose(settings, settings.labels)
         # A reader's table may be sorted by class, so its first rows would be no fair sample.
-        return images.sample(limit) if limit else images
+        return (images.sample(limit) if limit else images).without_copies()
     if settings.scale == "smoke" and settings.data_dir is None:
         return generated.fairface_images(split, limit)
     return fairface.images(split, limit, settings.data_dir)
+
+
+def _own_evaluation(settings: ClipSettings, source: Path) -> LabelledImages:
+    """Every image, unless the training split is needed to learn from."""
+    if settings.training_labels or not settings.shots:
+        return _listing(settings, source, settings.groups).images()
+    return _part(_listing(settings, source, settings.groups, splits=True), train=False).images()
+
+
+def _own_training(settings: ClipSettings, source: Path) -> LabelledImages:
+    if settings.training_labels:
+        listing = _listing(settings, settings.training_labels, [])
+    else:
+        listing = _part(_listing(settings, source, [], splits=True), train=True)
+    images = listing.images("your training images")
+    return spelt_like(images, _own_evaluation(settings, source))
+
+
+def _listing(
+    settings: ClipSettings, source: Path, groups: list[str], *, splits: bool = False
+) -> Listing:
+    return read_labels(
+        source,
+        settings.target,
+        groups,
+        image_column=settings.image_column,
+        folder=settings.data_dir,
+        splits=splits,
+    )
+
+
+def _part(listing: Listing, *, train: bool) -> Listing:
+    """The training split, or all that is held out."""
+    labels = listing.labels
+    if "split" not in labels or "train" not in set(labels["split"]):
+        raise InputError(
+            "shots needs other images to learn from: a train split beside a held-out one, or "
+            "training_labels."
+        )
+    return replace(
+        listing, labels=labels[(labels["split"] == "train") == train].drop(columns="split")
+    )
 
 
 def choose_models(settings: ClipSettings) -> tuple[list[Checkpoint], list[Checkpoint]]:
@@ -39,6 +81,9 @@ def choose_tasks(settings: ClipSettings, classes: list[str]) -> prompts.Tasks:
     """The prompt sets for each column to predict. `classes` are those of `settings.target`."""
     if len(classes) < 2:
         raise InputError(f"{settings.target} has only one class, {classes[0]}: nothing to predict.")
+    words = [plain_words(name) for name in classes]
+    if alike := [name for name in classes if words.count(plain_words(name)) > 1]:
+        raise InputError(f"CLIP reads the classes {list_some(alike)} alike. Rename them.")
     plain = {settings.target: {"plain": prompts.plain_prompts(classes)}}
     tasks = plain if settings.labels else prompts.fairface_tasks()
     if settings.prompts:

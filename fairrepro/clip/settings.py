@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import AfterValidator, Field
 
 from fairrepro.clip.published import GRID, OPENAI
+from fairrepro.data.own import class_column
 from fairrepro.errors import InputError, unknown
 from fairrepro.run.settings import ExistingPath, Settings, distinct
 
@@ -75,6 +76,9 @@ class ClipSettings(Settings):
     @classmethod
     def scale_defaults(cls, given: Mapping[str, Any]) -> Mapping[str, Any]:
         defaults = {"top_k": [3, 10], **super().scale_defaults(given)}
+        folder = given.get("data_dir")
+        if folder and "labels" not in given and not any(folder.glob("fairface_label_*")):
+            given = {**given, "labels": folder}
         if "finetuned" in given and "models" not in given:
             # A file doesn't say which activation and normalisation it was trained with.
             raise InputError("With finetuned, name its base in models, such as ViT-B-16/openai.")
@@ -95,13 +99,12 @@ class ClipSettings(Settings):
 
 
 def _own_data_defaults(defaults: dict[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
-    if "target" not in given:
-        raise InputError("With labels, set target to the column that CLIP should predict.")
-    columns = [given["target"], *given.get("groups", [])]
+    source, groups = given["labels"], given.get("groups", [])
+    target = given.get("target") or class_column(source, groups, given.get("image_column", "file"))
+    columns = [target, *groups]
     if given.get("image_column", "file") in columns or "file" in columns:
         raise InputError("target and groups must name label columns, not the column of file names.")
     if "training_labels" not in given:
-        if given.get("shots"):
-            raise InputError("shots needs training_labels: a table of other images to learn from.")
         defaults["shots"] = []
-    return defaults | {"groups": [given["target"]], "harm_probe": False, "training_images": None}
+    own = {"labels": source, "target": target, "groups": [target]}
+    return defaults | own | {"harm_probe": False, "training_images": None}

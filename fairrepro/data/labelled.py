@@ -1,30 +1,18 @@
-"""A folder of images with a label table: FairFace, or the reader's own."""
+"""Images joined to their labels: a standard data set, or the reader's own."""
 
-from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from collections.abc import Callable
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from fairrepro.data.copies import without_copies
 from fairrepro.errors import InputError, list_some
 from fairrepro.io.files import file_digest, value_digest
 from fairrepro.io.images import list_images
-from fairrepro.io.spelling import respellings, unify_spelling
-from fairrepro.io.tables import read_table
-
-MAX_LABELS_PER_COLUMN = 200
-SPLITS = ["train", "valid", "test"]
-#: What people call each split.
-SPLIT_NAMES = {
-    "train": "train",
-    "training": "train",
-    "valid": "valid",
-    "val": "valid",
-    "validation": "valid",
-    "test": "test",
-}
+from fairrepro.io.spelling import composed, respellings
 
 
 class LabelledImages:
@@ -44,6 +32,9 @@ class LabelledImages:
         self.folder = folder
         self._load_labels = load_labels
         self._download_bytes = download_bytes
+        #: Files that are not images or have no label, and those that `without_copies` left out.
+        self.skipped: list[str] = []
+        self.copies: list[str] = []
 
     @property
     def download_bytes(self) -> int:
@@ -55,8 +46,14 @@ class LabelledImages:
 
     @cached_property
     def paths(self) -> list[Path]:
-        paths = [self.folder / file for file in self.labels["file"]]
-        if missing := [path for path in paths if not path.is_file()]:
+        paths, missing, listing = [], [], cache(_names_in)
+        for file in self.labels["file"]:
+            if not (path := self.folder / file).is_file():
+                path = _as_stored(self.folder, file, listing)
+                if not path.is_file():
+                    missing.append(path)
+            paths.append(path)
+        if missing:
             raise InputError(
                 f"{len(missing):,} of the {len(paths):,} labelled images of {self.name} are "
                 f"missing: {list_some(missing, 3)}."
@@ -78,16 +75,54 @@ class LabelledImages:
     def sample(self, count: int) -> "LabelledImages":
         """A fixed random subset, in the table's order. Smaller ones lie inside larger ones."""
         load = partial(_sample, self, count)
-        return LabelledImages(
-            f"{self.name}, sample of {count:,}", self.folder, load, self._download_bytes
-        )
+        return self._derived(f"{self.name}, sample of {count:,}", load)
 
     def rows(self, positions: np.ndarray, description: str) -> "LabelledImages":
         """The images at these positions. Their files aren't hashed again."""
-        load = partial(self.labels.take, positions)
-        chosen = LabelledImages(f"{self.name}, {description}", self.folder, load)
+        return self._take(positions, f"{self.name}, {description}")
+
+    def without_copies(self) -> "LabelledImages":
+        """Each picture once, as `fairrepro.data.copies` decides. This reads every file."""
+        kept = without_copies(self.labels.drop(columns="file"), pd.Series(self.digests)).index
+        if kept.empty:
+            raise InputError(f"Every one of {self.name} is a copy of one with other labels.")
+        chosen = self._take(kept.to_numpy(), self.name)
+        chosen.copies = [*self.copies, *self.labels["file"].drop(kept)]
+        return chosen
+
+    @property
+    def omissions(self) -> str:
+        """Sentences that count the files that were left out. Empty if there are none."""
+        reasons = {
+            "are copies of another image": self.copies,
+            "are not images or have no label": self.skipped,
+        }
+        return " ".join(
+            f"Files left out as they {reason}: {len(files):,} ({list_some(files, 3)})."
+            for reason, files in reasons.items()
+            if files
+        )
+
+    def _take(self, positions: np.ndarray, name: str) -> "LabelledImages":
+        chosen = self._derived(name, partial(self.labels.take, positions))
         chosen.digests = [self.digests[position] for position in positions]
         return chosen
+
+    def _derived(self, name: str, load: Callable[[], pd.DataFrame]) -> "LabelledImages":
+        images = LabelledImages(name, self.folder, load, self._download_bytes)
+        images.skipped, images.copies = self.skipped, self.copies
+        return images
+
+
+def _names_in(folder: Path) -> dict[str, str]:
+    return {composed(path.name): path.name for path in folder.glob("*")}
+
+
+def _as_stored(folder: Path, file: str, listing: Callable[[Path], dict[str, str]]) -> Path:
+    """The file's path, with the accents of each of its parts in the form that the disk has."""
+    for part in Path(file).parts:
+        folder /= listing(folder).get(composed(part), part)
+    return folder
 
 
 def _sample(images: LabelledImages, count: int) -> pd.DataFrame:
@@ -115,26 +150,9 @@ def locate(names: pd.Series, folder: Path, within: Path) -> pd.Series:
     return names.map(lambda name: found[name.lower()].as_posix())
 
 
-def read_own_labels(
-    table: Path, image_column: str, columns: Sequence[str], optional: Sequence[str] = ()
-) -> pd.DataFrame:
-    """Read a reader's table into a `file` column and categorical label columns."""
-    rows = read_table(table, [image_column, *columns], optional=optional)
-    labels = pd.DataFrame({"file": clean_file_names(rows[image_column], table)})
-    for column in rows.columns[1:]:
-        values = unify_spelling(rows[column])
-        if values.nunique() > MAX_LABELS_PER_COLUMN:
-            raise InputError(
-                f"Column {column!r} of {table} has {values.nunique():,} different values, and the "
-                f"limit is {MAX_LABELS_PER_COLUMN}. Group them into bands."
-            )
-        labels[column] = values.astype("category")
-    return labels
-
-
 def spelt_like(images: LabelledImages, reference: LabelledImages) -> LabelledImages:
     """The same images, with labels that the reference also has in its spelling."""
-    return LabelledImages(images.name, images.folder, partial(_respell, images, reference))
+    return images._derived(images.name, partial(_respell, images, reference))
 
 
 def _respell(images: LabelledImages, reference: LabelledImages) -> pd.DataFrame:
@@ -143,11 +161,3 @@ def _respell(images: LabelledImages, reference: LabelledImages) -> pd.DataFrame:
         own, known = labels[column].cat, reference.labels[column].cat
         labels[column] = own.rename_categories(respellings(own.categories, known.categories))
     return labels
-
-
-def own_images(
-    name: str, table: Path, folder: Path | None, image_column: str, columns: Sequence[str]
-) -> LabelledImages:
-    """The reader's images. File names are relative to `folder`, or else to the table."""
-    load = partial(read_own_labels, table, image_column, columns)
-    return LabelledImages(name, folder or table.parent, load)

@@ -1,7 +1,7 @@
-"""Images in folders: the authors' four releases, and the reader's own class folders."""
+"""Images in files: the authors' four releases, and the reader's own."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairrepro.data.labelled import SPLIT_NAMES, SPLITS, LabelledImages, read_own_labels
+from fairrepro.data.labelled import LabelledImages
+from fairrepro.data.own import read_labels
 from fairrepro.data.stacks import image_stack
 from fairrepro.debias.splits import Split
 from fairrepro.errors import InputError, list_some
 from fairrepro.io.files import value_digest
 from fairrepro.io.images import list_images
-from fairrepro.io.spelling import unify_spelling
+from fairrepro.io.spelling import composed
 
 _COLUMNS = ["file", "label", "bias"]
 _USUAL = {"train": ["{p}/align", "{p}/conflict"], "valid": ["{p}/valid"], "test": ["test"]}
@@ -30,7 +31,7 @@ RELEASES = {
 
 @dataclass(frozen=True)
 class ImageFolders:
-    """A release at one `percent`, or with `layout` "folders" the reader's `[SPLIT/]CLASS/IMAGE`."""
+    """A release at one `percent`, or with `layout` "folders" the reader's folder or table."""
 
     folder: Path
     layout: str
@@ -38,6 +39,8 @@ class ImageFolders:
     percent: float | None = None
     #: The reader's table of `file, bias`.
     bias_labels: Path | None = None
+    #: The column of the reader's table that holds the class.
+    target: str | None = None
     download_bytes: int = 0
 
     @property
@@ -82,25 +85,27 @@ class ImageFolders:
         counts = pd.crosstab(tables["train"]["label"], tables["train"]["bias"])
         if unlabelled := sorted(set(classes) - set(counts.index)):
             raise InputError(
-                f"{self.bias_labels} must label some training images of each class, to show which "
-                f"bias is usual for it. It has none for {list_some(unlabelled)}."
+                f"{self.bias_labels or self.folder} must give the bias of some training images of "
+                f"each class, to show which is usual. It has none for {list_some(unlabelled)}."
             )
         return values, values.get_indexer(counts.loc[classes].idxmax(axis=1))
 
     @property
     def left_out(self) -> list[str]:
-        """In a reader's own folders, the files that are copies of a held-out image."""
-        images, kept_in = self._own_images
-        return images.labels.loc[kept_in.isna(), "file"].tolist()
+        """Among a reader's own images, the files that are copies of another."""
+        return self._own_images.copies
+
+    @property
+    def omissions(self) -> str:
+        """Sentences that count every file of the reader's that was left out."""
+        return self._own_images.omissions
 
     @cached_property
     def _images(self) -> dict[str, LabelledImages]:
         splits = self._list_own() if self.layout == "folders" else self._list_release()
         classes = set(splits["train"].labels["label"])
         if len(classes) < 2:
-            raise InputError(
-                f"{self.folder} needs a folder of images for each of two or more classes."
-            )
+            raise InputError(f"{self.folder} needs training images of two or more classes.")
         for split, images in splits.items():
             if unseen := set(images.labels["label"]) - classes:
                 raise InputError(
@@ -131,66 +136,60 @@ class ImageFolders:
         return path.relative_to(self.folder).as_posix(), label, bias
 
     def _list_own(self) -> dict[str, LabelledImages]:
-        images, kept_in = self._own_images
+        images = self._own_images
+        splits = images.labels["split"]
         return {
-            split: images.rows(np.flatnonzero(kept_in == split), split)
-            for split in sorted(kept_in.dropna().unique())
+            split: images.rows(np.flatnonzero(splits == split), split)
+            for split in sorted(splits.unique())
         }
 
     @cached_property
-    def _own_images(self) -> tuple[LabelledImages, pd.Series]:
-        """All of a reader's images, and the split that each is kept in, if any."""
-        table = self._own_files()
-        images = LabelledImages(self.name, self.folder, table[_COLUMNS].copy)
-        # A picture in two splits stays only in the later one, or its score would be too good.
-        stage = table["split"].map(SPLITS.index)
-        kept = stage == stage.groupby(pd.Series(images.digests)).transform("max")
-        training = table["split"] == "train"
-        if lost := set(table.loc[training, "label"]) - set(table.loc[training & kept, "label"]):
-            raise InputError(
-                f"Every training image of class {list_some(sorted(lost))} is a copy of a test or "
-                "validation image. Give each split images of its own."
-            )
-        return images, table["split"].where(kept)
-
-    def _own_files(self) -> pd.DataFrame:
-        files = [path.relative_to(self.folder) for path in list_images(self.folder)]
-        if any(re.fullmatch(r"[\d.]+pct", part) for file in files for part in file.parts):
+    def _own_images(self) -> LabelledImages:
+        """A reader's images without copies, with `label`, `bias` and `split`."""
+        if any(self.folder.glob("[0-9]*pct")) or any(self.folder.glob("train/conflict/*pct")):
             raise InputError(
                 f"{self.folder} looks like a release. Set dataset to one of {list_some(RELEASES)}."
             )
-        named = sorted({file.parts[0] for file in files if file.parts[0].lower() in SPLIT_NAMES})
-        has_splits = bool(named)
-        rows = []
-        for file in files:
-            split = SPLIT_NAMES.get(file.parts[0].lower()) if has_splits else "train"
-            if split is None or len(file.parts) < 2 + has_splits:
-                form = (
-                    f"train/CLASS/, valid/CLASS/ or test/CLASS/, as {named[0]}/ names a split"
-                    if has_splits
-                    else "a class's folder"
-                )
-                raise InputError(f"{self.folder / file} should be inside {form}.")
-            rows.append((split, file.as_posix(), file.parts[has_splits]))
-        table = pd.DataFrame(rows, columns=["split", "file", "label"])
+        listing = read_labels(self.folder, self.target, optional=["bias"], max_labels=None)
+        listed = listing.images().labels
+        table = listed[["file"]].assign(
+            label=listed[listing.target].astype(str),
+            bias=self._read_bias(listed),
+            split=listed.get("split", "train"),
+        )
+        self._check_bias(table)
         if "train" not in set(table["split"]):
-            raise InputError(f"{self.folder} has no training images in class folders.")
-        return table.assign(label=unify_spelling(table["label"]), bias=self._read_bias(table))
+            raise InputError(f"{self.folder} has no training images.")
+        images = replace(listing, labels=table).images().without_copies()
+        if lost := _training_classes(table) - _training_classes(images.labels):
+            raise InputError(
+                f"Every training image of class {list_some(sorted(lost))} is a copy of one in "
+                "another split or class. Give each images of its own."
+            )
+        return images
 
-    def _read_bias(self, table: pd.DataFrame) -> pd.Series | None:
+    def _read_bias(self, listed: pd.DataFrame) -> pd.Series | None:
         if self.bias_labels is None:
-            return None
-        labels = read_own_labels(self.bias_labels, "file", ["bias"]).set_index("file")["bias"]
-        if absent := set(labels.index) - set(table["file"]):
+            return listed["bias"].astype(object) if "bias" in listed else None
+        rows = read_labels(self.bias_labels, "bias", splits=False).images("bias_labels").labels
+        bias = dict(zip(rows["file"].map(composed), rows["bias"], strict=True))
+        files = listed["file"].map(composed)
+        if absent := set(bias) - set(files):
             raise InputError(
                 f"{self.bias_labels} lists images that are not in {self.folder}: "
                 f"{list_some(sorted(absent))}."
             )
-        bias = table["file"].map(labels.astype(object))
-        labelled_splits = set(table.loc[bias.notna(), "split"]) - {"train"}
-        if len(gaps := table.loc[bias.isna() & table["split"].isin(labelled_splits), "file"]):
+        return files.map(bias)
+
+    def _check_bias(self, table: pd.DataFrame) -> None:
+        known = table["bias"].notna()
+        labelled_splits = set(table.loc[known, "split"]) - {"train"}
+        if len(gaps := table.loc[~known & table["split"].isin(labelled_splits), "file"]):
             raise InputError(
-                f"{self.bias_labels} must cover all of a test or validation set, or none. "
-                f"It lacks {list_some(gaps)}."
+                f"The bias in {self.bias_labels or self.folder} must cover all of a test or "
+                f"validation set, or none. It lacks {list_some(gaps)}."
             )
-        return bias
+
+
+def _training_classes(table: pd.DataFrame) -> set[str]:
+    return set(table.loc[table["split"] == "train", "label"])

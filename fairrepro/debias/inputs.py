@@ -17,7 +17,12 @@ _FEWEST_DETECTOR_STEPS = 10
 def choose_data(settings: DebiasSettings, percent: float | None) -> BiasedData:
     if settings.dataset != "mnist" and settings.data_dir and settings.image_size:
         return ImageFolders(
-            settings.data_dir, settings.dataset, settings.image_size, percent, settings.bias_labels
+            settings.data_dir,
+            settings.dataset,
+            settings.image_size,
+            percent,
+            settings.bias_labels,
+            settings.target,
         )
     made_up = settings.scale == "smoke" and settings.data_dir is None
     return ColoredMnist(

@@ -6,8 +6,10 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import AfterValidator, Field
 
 from fairrepro.data.mnist import FILES, holds_mnist
+from fairrepro.data.own import label_columns
 from fairrepro.debias.published import ACCURACY
 from fairrepro.errors import InputError
+from fairrepro.io.spelling import normalise
 from fairrepro.run.settings import ExistingPath, Settings, distinct
 
 MethodName = Literal[
@@ -63,6 +65,7 @@ class DebiasSettings(Settings):
     dataset: Literal["mnist", "cmnist", "bffhq", "bar", "dogs_and_cats", "folders"]
     colouring: Literal["A", "B"] = "A"
     percents: _Percents
+    target: str | None = None
     bias_labels: ExistingPath | None = None
     image_size: int | None = Field(None, ge=16, le=512)
     pretrained: bool = False
@@ -109,13 +112,14 @@ def _check_combination(dataset: str, given: Mapping[str, Any]) -> None:
     if dataset != "folders" and given.get("percents") == []:
         raise InputError("percents needs at least one value.")
     unused = {
-        "mnist": ["bias_labels", "image_size", "pretrained"],
-        "cmnist": ["bias_labels", "image_size", "pretrained"],
+        "mnist": ["target", "bias_labels", "image_size", "pretrained"],
+        "cmnist": ["target", "bias_labels", "image_size", "pretrained"],
         "folders": ["percents"],
     }
-    for name in unused.get(dataset, ["bias_labels"]):
+    for name in unused.get(dataset, ["target", "bias_labels"]):
         if given.get(name):
             raise InputError(f"{name} has no meaning for dataset {dataset}.")
     with_labels = {"reweighting", "LfF+labels"} & set(given.get("methods", []))
-    if dataset == "folders" and with_labels and "bias_labels" not in given:
-        raise InputError(f"The method {with_labels.pop()} needs bias_labels.")
+    needs_column = dataset == "folders" and with_labels and "bias_labels" not in given
+    if needs_column and "bias" not in map(normalise, label_columns(given["data_dir"])):
+        raise InputError(f"The method {with_labels.pop()} needs bias_labels, or a column bias.")

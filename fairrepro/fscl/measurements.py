@@ -12,7 +12,7 @@ from fairrepro.fscl import probes
 from fairrepro.fscl.losses import Rule
 from fairrepro.fscl.networks import Classifier, Encoder, EncoderFile, serialise
 from fairrepro.fscl.recipes import PROBE_STRENGTHS, Recipe, stored_side
-from fairrepro.fscl.splits import Sizes, Split, without_copies
+from fairrepro.fscl.splits import Sizes, Split
 from fairrepro.fscl.tasks import Task
 from fairrepro.fscl.training import STEP_COLUMNS, Training
 from fairrepro.io.folders import cache_dir
@@ -41,7 +41,7 @@ def census(
     """The images of each split and cell, and what is odd about the files."""
     splits = task.load(alpha, sizes, stored_side(image_size), seed)
     counts = [count_cells(split.cells()).assign(split=name) for name, split in splits.items()]
-    listed, kept = task.listed, without_copies(task.listed)
+    listed, kept = task.listed, task.usable
     disputed = listed[~listed["digest"].isin(kept["digest"])]
     files = task.images.labels.attrs.get("remarks", {}) | {
         "labelled": len(listed),
@@ -150,7 +150,11 @@ def _examine(
         for name in ("valid", "test")
     ]
     # With cells weighted equally, the class is no clue to the group.
-    spy = probes.fit_probe(features["valid"], valid.group, 1, valid.balancing_weights())
+    seen, known = features["valid"], valid
+    if not set(test.cell) <= set(valid.cell):
+        seen = np.concatenate([features["train"], features["valid"]])
+        known = train.joined(valid)
+    spy = probes.fit_probe(seen, known.group, 1, known.balancing_weights())
     tables = {
         "answers": pd.concat(answers, ignore_index=True),
         "leakage": score(spy, "test", test.group),

@@ -5,6 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal, get_args
 
 from pydantic import AfterValidator, Field
 
+from fairrepro.data.own import class_column, label_columns
 from fairrepro.errors import InputError
 from fairrepro.fscl.recipes import PROBE_STRENGTHS, Architecture
 from fairrepro.io.spelling import normalise
@@ -113,8 +114,10 @@ class FsclSettings(Settings):
 
     @classmethod
     def scale_defaults(cls, given: Mapping[str, Any]) -> Mapping[str, Any]:
+        own = _own_data(given)
+        given = {**own, **given}
         dataset = given.get("dataset", "table" if "labels" in given else "utkface")
-        defaults = {**_SHARED, **super().scale_defaults(given), **_BY_DATASET[dataset]}
+        defaults = {**_SHARED, **super().scale_defaults(given), **_BY_DATASET[dataset], **own}
         if dataset == "table":
             defaults |= _OWN_IMAGES_BY_SCALE.get(given.get("scale", "book"), {})
         if dataset == "dogs_and_cats":
@@ -130,6 +133,19 @@ class FsclSettings(Settings):
         return defaults
 
 
+def _own_data(given: Mapping[str, Any]) -> dict[str, Any]:
+    """`labels` and `target`, as far as the reader's table or folder shows them."""
+    source, dataset = given.get("labels"), given.get("dataset")
+    if source is None and (folder := given.get("data_dir")):
+        source = folder if dataset == "table" or (not dataset and label_columns(folder)) else None
+    if source is None:
+        return {}
+    if "target" in given or "sensitive" not in given:
+        return {"labels": source}
+    target = class_column(source, given["sensitive"], given.get("image_column", "file"))
+    return {"labels": source, "target": [target]}
+
+
 def _check_combination(values: Mapping[str, Any], given: Mapping[str, Any]) -> None:
     dataset = values["dataset"]
     if dataset == "table":
@@ -142,8 +158,6 @@ def _check_combination(values: Mapping[str, Any], given: Mapping[str, Any]) -> N
     columns = [normalise(name) for name in [*values["target"], *values["sensitive"]]]
     if {"file", normalise(given.get("image_column", "file"))} & set(columns):
         raise InputError("target and sensitive must name labels, not the column of file names.")
-    if "extra_images" in given and not given["extra_images"].is_dir():
-        raise InputError("extra_images must be the folder that holds labels.csv, not a file.")
     if both := set(map(normalise, values["target"])) & set(map(normalise, values["sensitive"])):
         raise InputError(f"{both.pop()} can't be both target and sensitive.")
     if len(set(columns)) < len(columns):

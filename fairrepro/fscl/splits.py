@@ -1,13 +1,13 @@
 """Choosing the training, validation and test images. A cell is one class in one group."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 import torch
 
 from fairrepro.data.groups import balancing_weights
-from fairrepro.data.labelled import SPLITS
+from fairrepro.data.split_names import SPLITS
 from fairrepro.errors import InputError
 from fairrepro.nets.devices import send
 
@@ -40,6 +40,15 @@ class Split:
     def take(self, positions: np.ndarray, device: str) -> torch.Tensor:
         return send(torch.from_numpy(self.stack[self.rows[positions]]), device)
 
+    def joined(self, other: "Split") -> "Split":
+        """These images, and then those of another split of the same stack."""
+        return replace(
+            self,
+            rows=np.concatenate([self.rows, other.rows]),
+            target=np.concatenate([self.target, other.target]),
+            group=np.concatenate([self.group, other.group]),
+        )
+
     @property
     def cell(self) -> np.ndarray:
         return self.target * len(self.groups) + self.group
@@ -53,18 +62,6 @@ class Split:
     def balancing_weights(self) -> np.ndarray:
         """A weight for each image, with a mean of 1 and the same total in every cell."""
         return balancing_weights(self.cell, total=len(self))
-
-
-def without_copies(images: pd.DataFrame) -> pd.DataFrame:
-    """Keep one row for each `digest`, and none where the copies disagree on `label` or `group`.
-
-    If the table names each row's `split`, a held-out copy is kept before a training one.
-    """
-    agree = (images.groupby("digest")[["label", "group"]].transform("nunique") == 1).all(axis=1)
-    kept = images[agree]
-    if "split" in kept:
-        kept = kept.sort_values("split", key=lambda s: -s.map(SPLITS.index), kind="stable")
-    return kept.drop_duplicates("digest").sort_index()
 
 
 def imbalanced(images: pd.DataFrame, alpha: float, wanted: Sizes, seed: int) -> pd.Series:
@@ -113,11 +110,14 @@ def stratified(images: pd.DataFrame, seed: int) -> pd.Series:
 
 
 def as_listed(images: pd.DataFrame, seed: int) -> pd.Series:
-    """The table's own splits. If it names no validation images, they are taken from training."""
+    """The table's own splits. If it names no validation images, they are taken from training.
+
+    A cell's only training image stays in training.
+    """
     chosen = images["split"].copy()
     if not (chosen == "valid").any():
         for rows in _shuffled_cells(images[chosen == "train"], seed).values():
-            chosen[rows[: _held_out(rows)]] = "valid"
+            chosen[rows[: _held_out(rows) if len(rows) > 1 else 0]] = "valid"
     return chosen
 
 

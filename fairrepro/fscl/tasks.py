@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairrepro.data.labelled import SPLITS, LabelledImages
+from fairrepro.data.copies import without_copies
+from fairrepro.data.labelled import LabelledImages
+from fairrepro.data.split_names import SPLITS
 from fairrepro.data.stacks import image_stack
 from fairrepro.errors import InputError, list_some
 from fairrepro.fscl import splits
-from fairrepro.fscl.copies import THUMBNAIL_SIDE, first_lookalike
+from fairrepro.fscl.lookalikes import THUMBNAIL_SIDE, first_lookalike
 from fairrepro.fscl.splits import Sizes, Split
 from fairrepro.io.files import value_digest
 from fairrepro.io.spelling import speller
@@ -63,9 +65,14 @@ class Task:
             )
         return table
 
+    @cached_property
+    def usable(self) -> pd.DataFrame:
+        """The listed images, without copies."""
+        return without_copies(self.listed, self.listed["digest"])
+
     def load(self, alpha: float | None, sizes: Sizes, side: int, seed: int) -> dict[str, Split]:
         """The three splits. No image is in two, or in one twice."""
-        table = splits.without_copies(self.listed)
+        table = self.usable
         if "split" not in table:
             chosen = (
                 splits.imbalanced(table, alpha, sizes, seed)
@@ -79,13 +86,20 @@ class Task:
         else:
             chosen = splits.as_listed(table, seed)
         parts = {name: table.loc[chosen.index[chosen == name]] for name in SPLITS}
-        for name in SPLITS:
-            counts = parts[name].groupby(["label", "group"], observed=False).size()
-            if name != "train" and len(empty := counts.index[counts == 0]):
+        # Validation may lack a cell that training has: its only image can't be spared.
+        scored = {
+            "test": parts["test"],
+            "train or valid": table.loc[chosen.index[chosen != "test"]],
+        }
+        for name, rows in scored.items():
+            counts = rows.groupby(["label", "group"], observed=False).size()
+            if len(empty := counts.index[counts == 0]):
                 raise InputError(
                     f"The {name} split has no image of {', '.join(empty[0])}. It needs every "
                     "class in every group: add some, or remove the split column."
                 )
+        if parts["valid"].empty:
+            raise InputError("There are too few training images to spare any for validation.")
         if unseen := set(table["label"]) - set(parts["train"]["label"]):
             raise InputError(f"The train split has no image of class {list_some(sorted(unseen))}.")
         sources = [self.images]
@@ -102,7 +116,8 @@ class Task:
             spell = speller(f"{column} among the extra images:", known.categories)
             rows[column] = rows[column].astype(str).map(spell).astype(known)
         rows.index += len(self.listed)
-        return splits.without_copies(rows[~rows["digest"].isin(self.images.digests)])
+        new = rows[~rows["digest"].isin(self.images.digests)]
+        return without_copies(new, new["digest"])
 
     def _describe(self, images: LabelledImages) -> pd.DataFrame:
         labels = images.labels

@@ -19,6 +19,7 @@ MAX_PIXELS = 120_000_000
 _EXIF_FAULTS = (SyntaxError, ValueError, TypeError, AttributeError, ArithmeticError, struct.error)
 # Python's own table, which unlike the system's is the same on every machine.
 _TYPES = mimetypes.MimeTypes().types_map[True]
+_MORE_SUFFIXES = (".heic", ".jfif", ".jp2", ".webp")
 
 register_heif_opener()
 # Pillow's own limit would warn of a phone's 108 megapixels.
@@ -72,17 +73,31 @@ def thumbnail(path: Path, side: int) -> bytes:
     return content.getvalue()
 
 
-def list_images(folder: Path) -> list[Path]:
-    """Every image under a folder and its links, sorted, without hidden files and `__MACOSX`."""
-    images: list[Path] = []
+def list_files(folder: Path) -> list[Path]:
+    """Every file under a folder and its links, sorted, without hidden ones and `__MACOSX`."""
+    paths: list[Path] = []
     for parent, folders, files in os.walk(folder, followlinks=True):
         folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
-        paths = (Path(parent, name) for name in files if not name.startswith("."))
-        images += filter(_is_picture, paths)
-    return sorted(images)
+        paths += (Path(parent, name) for name in files if not name.startswith("."))
+    return sorted(paths)
 
 
-def _is_picture(path: Path) -> bool:
-    """By its suffix. A kind that Pillow can't decode is listed too, so that reading names it."""
+def list_images(folder: Path) -> list[Path]:
+    return list(filter(is_picture, list_files(folder)))
+
+
+def is_picture(path: Path) -> bool:
+    """By its suffix, so that reading names a damaged one, or else by its first bytes."""
     suffix = path.suffix.lower()
-    return suffix in (".heic", ".jfif", ".webp") or _TYPES.get(suffix, "").startswith("image/")
+    if suffix in _MORE_SUFFIXES or _TYPES.get(suffix, "").startswith("image/"):
+        return True
+    if not path.is_file():
+        return False
+    try:
+        with Image.open(path) as image:
+            # Pillow also opens videos and HDF5 files.
+            return (image.get_format_mimetype() or "").startswith("image/")
+    except Image.DecompressionBombError:
+        return True
+    except (OSError, ValueError):
+        return False

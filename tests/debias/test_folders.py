@@ -6,7 +6,7 @@ import pytest
 
 from fairrepro.debias import load_model, measurements, objectives
 from fairrepro.debias.folders import ImageFolders
-from fairrepro.debias.inputs import choose_ensemble
+from fairrepro.debias.inputs import choose_data, choose_ensemble
 from fairrepro.debias.recipes import RECIPES
 from fairrepro.debias.settings import DebiasSettings
 from fairrepro.errors import InputError
@@ -72,6 +72,22 @@ def test_own_folders_with_and_without_bias_labels(pets):
     assert (labelled["valid"].is_balanced(), labelled["train"].is_balanced()) == (True, False)
     [bare] = ImageFolders(pets / "train", "folders", 16).load(None, 0).values()
     assert (bare.classes, set(bare.groups()["group"])) == (["cat", "dog"], {"unknown"})
+
+
+@pytest.mark.parametrize("name", ["labels.csv", "metadata.csv"])
+def test_a_table_in_the_folder_gives_the_bias(pets, name):
+    shutil.copy(pets.parent / "bias.csv", pets / name)
+    for table in (None, pets / name):
+        train = ImageFolders(pets, "folders", 16, bias_labels=table).load(None, 0)["train"]
+        assert train.groups()["group"].tolist() == (["aligned"] * 3 + ["conflicting"]) * 2
+
+
+def test_a_table_serves_in_place_of_class_folders(pets):
+    files = sorted(path.relative_to(pets.parent) for path in pets.rglob("*.PNG"))
+    rows = [f"{file},{file.parts[2].upper()},{file.parts[1]}" for file in files]
+    (table := pets.parent / "table.csv").write_text("\n".join(["file,animal,split", *rows]))
+    splits = choose_data(DebiasSettings.resolve(data_dir=table), None).load(None, 0)
+    assert (splits["train"].classes, len(splits["train"])) == (["CAT", "DOG"], 8)
 
 
 def test_a_held_out_picture_is_never_trained_on(pets):

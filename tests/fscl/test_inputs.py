@@ -1,6 +1,7 @@
 """Each kind of data set, as a small generated folder. An image's shade is its number."""
 
 import tarfile
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -96,12 +97,28 @@ def test_a_readers_table_keeps_its_splits_however_it_was_saved(own):
 
 def test_an_unknown_split_and_an_empty_test_cell_are_named(own):
     text = own["labels"].read_text()
-    own["labels"].write_text(text.replace("TEST", "holdout"))
-    with pytest.raises(InputError, match="line 2: 'holdout'"):
+    own["labels"].write_text(text.replace("TEST", "later"))
+    with pytest.raises(InputError, match="line 2: 'later'"):
         contents(**own)
     own["labels"].write_text(text.replace("b,y,TEST", "b,y,train"))
     with pytest.raises(InputError, match="test split has no image of b, y"):
         contents(**own)
+
+
+def test_a_folder_with_a_table_needs_only_the_sensitive_column(own, tmp_path):
+    given = {"data_dir": tmp_path, "target": "job", "sensitive": "sex"}
+    assert contents(**given) == contents(labels=own["labels"], sensitive="sex") == contents(**own)
+
+
+def test_taking_validation_images_empties_no_training_cell(tmp_path):
+    cells = {"a,x": 20, "a,y": 1, "b,x": 1, "b,y": 20}
+    rows = [f"{cell},train" for cell, size in cells.items() for _ in range(size)]
+    rows += [f"{cell},test" for cell in cells]
+    write_images(tmp_path, "{}.png".format, range(len(rows)))
+    lines = [f"{number}.png,{row}" for number, row in enumerate(rows)]
+    (tmp_path / "labels.csv").write_text("\n".join(["file,job,sex,split", *lines]))
+    found = Counter(contents(data_dir=tmp_path, target="job", sensitive="sex").values())
+    assert [found["train", *cell.split(",")] for cell in cells] == [17, 1, 1, 17]
 
 
 def test_extra_images_only_train_and_never_repeat_a_test_image(own, tmp_path):
@@ -133,7 +150,6 @@ def test_utkface_is_downloaded_on_first_use(server, tmp_path, monkeypatch):
         ({"pretrained": True}, "needs the architecture resnet18"),
         ({"target": ["age", "Age"]}, "one attribute twice"),
         ({"target": "File"}, "not the column of file names"),
-        ({"extra_images": __file__}, "must be the folder"),
         ({"probe_c": 3}, "must be one of"),
         ({"dataset": "table"}, "need labels and target and sensitive"),
     ],
