@@ -12,6 +12,7 @@ from fairrepro.debias.difficulty import Difficulty
 from fairrepro.debias.networks import Networks, Pixels
 from fairrepro.debias.recipes import Recipe
 from fairrepro.errors import InputError
+from fairrepro.io.columns import Column, read_classes
 
 
 @dataclass(frozen=True)
@@ -45,12 +46,29 @@ def cross_entropy(logits: Tensor, target: Tensor) -> Tensor:
 
 
 def generalized_cross_entropy(
-    logits: Tensor | np.ndarray, target: Tensor | np.ndarray, q: float = 0.7
+    logits: Tensor | np.ndarray, target: Column, q: float = 0.7
 ) -> Tensor:
-    """(1 - p^q) / q for each image. Its gradient is p^q times cross-entropy's."""
+    """(1 - p^q) / q for each image. Its gradient is p^q times cross-entropy's.
+
+    `logits` is (images, classes), and `target` holds each image's class as a column number.
+    """
     if not 0 < q <= 1:
         raise InputError(f"q must be above 0 and at most 1, not {q}.")
-    return soften(cross_entropy(torch.as_tensor(logits), torch.as_tensor(target).long()), q)
+    logits = torch.as_tensor(logits)
+    # The usual tensor needs no reading, which would cost more than the loss does.
+    if not (isinstance(target, Tensor) and target.dtype == torch.long):
+        classes = np.asarray(read_classes(target, "target"))
+        if classes.dtype.kind not in "biuf":
+            raise InputError(f"target must hold class numbers, not names such as {classes[0]!r}.")
+        target = torch.tensor(classes).long()
+    if logits.ndim != 2 or target.shape != logits.shape[:1]:
+        raise InputError(
+            "logits and target must have shapes (images, classes) and (images,), "
+            f"not {tuple(logits.shape)} and {tuple(target.shape)}."
+        )
+    if not torch.equal(target, target.clamp(0, logits.shape[1] - 1)):
+        raise InputError(f"target must hold class numbers from 0 to {logits.shape[1] - 1}.")
+    return soften(cross_entropy(logits, target.to(logits.device)), q)
 
 
 def soften(losses: Tensor, q: float) -> Tensor:

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
-import pandas as pd
 import torch
 from torch import Tensor
 
 from fairrepro.errors import InputError, unknown
+from fairrepro.io.columns import Column, check_same_rows, read_classes, read_labels
 
 
 @dataclass(frozen=True)
@@ -110,8 +110,8 @@ RULES: dict[str, Rule] = {
 
 def contrastive_loss(
     z: Tensor | np.ndarray,
-    target: Any,
-    sensitive: Any,
+    target: Column,
+    sensitive: Column,
     method: str,
     temperature: float = 0.1,
     *,
@@ -135,6 +135,7 @@ def contrastive_loss(
     rows = z.flatten(0, 1).to(torch.promote_types(z.dtype, torch.float32))
     if not ((rows.detach().norm(dim=1) - 1).abs() < 0.02).all():
         raise InputError("Every view in z must be finite and of length 1. Normalise them first.")
+    check_same_rows({"target": target, "sensitive": sensitive})
     target = _codes(target, "target", z, needed=name not in ("simclr", "fscl*"))
     group = _codes(sensitive, "sensitive", z, needed=name.startswith("fscl"))
     rule = FSCL_PLUS[form] if name == "fscl+" else RULES[name]
@@ -142,12 +143,11 @@ def contrastive_loss(
         return masked_loss(rows, rule(pair_up(target, group, z.shape[1])), temperature)
 
 
-def _codes(labels: Any, name: str, z: Tensor, *, needed: bool) -> Tensor:
+def _codes(labels: Column, name: str, z: Tensor, *, needed: bool) -> Tensor:
     if not needed:
         return torch.zeros(len(z), device=z.device)
-    if labels is None or tuple(np.shape(labels)) != (len(z),):
+    read = read_classes if name == "target" else read_labels
+    codes = None if labels is None else read(labels, name).codes
+    if codes is None or len(codes) != len(z):
         raise InputError(f"{name} must hold one label for each of the {len(z)} images.")
-    codes = pd.Series(labels.cpu() if isinstance(labels, Tensor) else labels).factorize()[0]
-    if (codes < 0).any():
-        raise InputError(f"{name} has no value at position {codes.argmin()}.")
-    return torch.tensor(codes, device=z.device)
+    return torch.tensor(codes, dtype=torch.long, device=z.device)
