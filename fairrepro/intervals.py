@@ -26,7 +26,8 @@ class Estimate(NamedTuple):
 def format_percent(fraction: float, *, signed: bool = False) -> str:
     """Format a fraction in percent or points, to one decimal."""
     # Rounded first, or one mean summed in two orders could print as both 73.1 and 73.2.
-    return f"{round(100 * fraction, 9):{'+' if signed else ''}.1f}".replace("-", "\N{MINUS SIGN}")
+    number = round(float(round(100 * fraction, 9)), 1) + 0.0  # Adding 0 drops the sign of -0.
+    return f"{number:{'+' if signed else ''}.1f}".replace("-", "\N{MINUS SIGN}")
 
 
 def proportion_bounds(hits: ArrayLike, total: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
@@ -78,13 +79,36 @@ def largest(draws: np.ndarray) -> Estimate:
     truth. The lower end therefore shares its tail among all that could be the largest.
     """
     value = draws[0].max()
-    lows, highs = np.quantile(draws[1:], [TAIL, 1 - TAIL], axis=0)
-    contenders = np.count_nonzero(highs >= lows.max())
-    low = np.quantile(draws[1:], TAIL / contenders, axis=0).max()
-    return Estimate(float(value), float(min(low, value)), float(max(highs.max(), value)))
+    contenders = _contenders(draws)
+    lows, highs = np.quantile(contenders, [TAIL / contenders.shape[1], 1 - TAIL], axis=0)
+    return Estimate(float(value), float(min(lows.max(), value)), float(max(highs.max(), value)))
 
 
 def smallest(draws: np.ndarray) -> Estimate:
     """The smallest of several quantities: see `largest`."""
     value, low, high = largest(-draws)
     return Estimate(-value + 0.0, -high + 0.0, -low + 0.0)
+
+
+def change_in_largest(before: np.ndarray, after: np.ndarray) -> Estimate:
+    """The largest of `after` minus the largest of `before`, from draws shaped as for `largest`.
+
+    Which quantity is truly the largest is unknown on both sides. So the lower end is the lowest
+    that `largest` would give for `after` minus any one contender of `before`, and the upper end
+    is its mirror image. Each pair's difference is taken as normal, which spares sorting its draws.
+    """
+    value = after[0].max() - before[0].max()
+    old, new = _contenders(before), _contenders(after)
+    # A row is a contender before, and a column is one after.
+    means = new.mean(axis=0) - old.mean(axis=0)[:, None]
+    covariances = (old - old.mean(axis=0)).T @ (new - new.mean(axis=0)) / len(old)
+    errors = np.sqrt((new.var(axis=0) + old.var(axis=0)[:, None] - 2 * covariances).clip(min=0))
+    low = (means + special.ndtri(TAIL / new.shape[1]) * errors).max(axis=1).min()
+    high = (means - special.ndtri(TAIL / old.shape[1]) * errors).min(axis=0).max()
+    return Estimate(float(value), float(min(low, value)), float(max(high, value)))
+
+
+def _contenders(draws: np.ndarray) -> np.ndarray:
+    """The resamples of the quantities whose intervals reach that of the surest to be large."""
+    lows, highs = np.quantile(draws[1:], [TAIL, 1 - TAIL], axis=0)
+    return np.asarray(draws[1:, highs >= lows.max()])

@@ -122,9 +122,10 @@ def test_equalized_odds_averages_over_classes_and_pairs_of_groups():
     )
 
 
-def test_columns_are_matched_by_position_not_by_index():
+def test_series_with_one_index_in_two_orders_are_refused():
     truth = pd.Series(["a", "b"], index=[1, 0])
-    assert metrics.accuracy(truth, pd.Series(["a", "b"])).value == 1
+    with pytest.raises(InputError, match="reindex"):
+        metrics.accuracy(truth, pd.Series(["a", "b"]))
 
 
 @pytest.mark.parametrize(

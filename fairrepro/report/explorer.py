@@ -34,12 +34,13 @@ def explorer(titles: Sequence[str], panels: Mapping[tuple[str, ...], Html]) -> H
 def group_panel(y_true: metrics.Column, y_pred: metrics.Column, sensitive: metrics.Column) -> Html:
     """The overall figures in a sentence, and the accuracy of each group in a table."""
     groups = metrics.group_table(y_true, y_pred, sensitive)
-    worst = groups.loc[groups["accuracy"].idxmin(), "group"]
-    summary = page.paragraph(
-        f"Accuracy {page.percent(metrics.accuracy(y_true, y_pred))}.",
-        f"Worst group: {worst}, {page.percent(metrics.worst_group(y_true, y_pred, sensitive))}.",
-        f"Gap {page.points(metrics.gap(y_true, y_pred, sensitive), signed=False)}.",
-    )
+    sentences = [f"Accuracy {page.percent(metrics.accuracy(y_true, y_pred))}."]
+    if len(groups) > 1:
+        sentences += [
+            metrics.find_worst(groups).sentence(),
+            f"Lowest accuracy {page.percent(metrics.worst_group(y_true, y_pred, sensitive))}.",
+            f"Gap {page.points(metrics.gap(y_true, y_pred, sensitive), signed=False)}.",
+        ]
     rows = [
         {
             "Group": row.group,
@@ -49,4 +50,4 @@ def group_panel(y_true: metrics.Column, y_pred: metrics.Column, sensitive: metri
         }
         for row in groups.itertuples()
     ]
-    return Html(summary + page.table(rows))
+    return Html(page.paragraph(*sentences) + page.table(rows))
