@@ -32,7 +32,12 @@ def main() -> None:
 @click.option(
     "--scale", type=click.Choice(["smoke", "quick", "book", "paper"]), help="[default: book]"
 )
-@click.option("--data", "data_dir", type=_EXISTING_FOLDER, help="The chapter's data set folder.")
+@click.option(
+    "--data",
+    "data_dir",
+    type=click.Path(exists=True, path_type=Path),
+    help="The data set's folder, or a table of labelled images.",
+)
 @click.option("--out", type=_FOLDER, default="runs", show_default=True, help="Holds OUT/CHAPTER/.")
 @click.option(
     "-p", "pairs", type=(str, str), multiple=True, metavar="NAME VALUE", help="Set a parameter."

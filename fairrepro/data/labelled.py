@@ -94,11 +94,11 @@ class LabelledImages:
     def omissions(self) -> str:
         """Sentences that count the files that were left out. Empty if there are none."""
         reasons = {
-            "are copies of another image": self.copies,
-            "are not images or have no label": self.skipped,
+            "as copies of another image": self.copies,
+            "as they are not images or have no label": self.skipped,
         }
         return " ".join(
-            f"Files left out as they {reason}: {len(files):,} ({list_some(files, 3)})."
+            f"Files left out {reason}: {len(files):,} ({list_some(files, 3)})."
             for reason, files in reasons.items()
             if files
         )

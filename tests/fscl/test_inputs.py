@@ -105,9 +105,9 @@ def test_an_unknown_split_and_an_empty_test_cell_are_named(own):
         contents(**own)
 
 
-def test_a_folder_with_a_table_needs_only_the_sensitive_column(own, tmp_path):
+def test_a_table_or_its_folder_serves_as_the_data_set(own, tmp_path):
     given = {"data_dir": tmp_path, "target": "job", "sensitive": "sex"}
-    assert contents(**given) == contents(labels=own["labels"], sensitive="sex") == contents(**own)
+    assert contents(**given) == contents(data_dir=own["labels"], sensitive="sex") == contents(**own)
 
 
 def test_taking_validation_images_empties_no_training_cell(tmp_path):
