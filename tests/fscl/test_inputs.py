@@ -2,6 +2,7 @@
 
 import tarfile
 from collections import Counter
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from PIL import Image
 
 from fairrepro.data import generated, utkface
 from fairrepro.errors import InputError
+from fairrepro.fscl import measurements, probes
 from fairrepro.fscl.inputs import choose_task
 from fairrepro.fscl.settings import FsclSettings
 from fairrepro.fscl.splits import Sizes
@@ -110,15 +112,31 @@ def test_a_table_or_its_folder_serves_as_the_data_set(own, tmp_path):
     assert contents(**given) == contents(data_dir=own["labels"], sensitive="sex") == contents(**own)
 
 
-def test_taking_validation_images_empties_no_training_cell(tmp_path):
+@pytest.fixture
+def skewed(tmp_path):
+    """Training cells of 20, 1, 1 and 20 images, and no validation rows."""
     cells = {"a,x": 20, "a,y": 1, "b,x": 1, "b,y": 20}
     rows = [f"{cell},train" for cell, size in cells.items() for _ in range(size)]
     rows += [f"{cell},test" for cell in cells]
     write_images(tmp_path, "{}.png".format, range(len(rows)))
     lines = [f"{number}.png,{row}" for number, row in enumerate(rows)]
     (tmp_path / "labels.csv").write_text("\n".join(["file,job,sex,split", *lines]))
-    found = Counter(contents(data_dir=tmp_path, target="job", sensitive="sex").values())
-    assert [found["train", *cell.split(",")] for cell in cells] == [17, 1, 1, 17]
+    return {"data_dir": tmp_path, "target": "job", "sensitive": "sex"}
+
+
+def test_taking_validation_images_empties_no_training_cell(skewed):
+    found = Counter(contents(**skewed).values())
+    assert [found["train", job, sex] for job in "ab" for sex in "xy"] == [17, 1, 1, 17]
+
+
+def test_the_group_is_probed_on_every_cell_when_validation_lacks_some(skewed, recipe, monkeypatch):
+    fit = Mock(wraps=probes.fit_probe)
+    monkeypatch.setattr(probes, "fit_probe", fit)
+    task = choose_task(FsclSettings.resolve(**skewed))
+    measurements.probing.function("", task, 0, Sizes(0, 0), recipe, None, 0, False, "cpu")
+    *_, weights = fit.call_args.args
+    # 42 images in four cells of equal weight.
+    assert sorted(weights) == pytest.approx([10.5 / 20] * 40 + [10.5] * 2)
 
 
 def test_extra_images_only_train_and_never_repeat_a_test_image(own, tmp_path):
