@@ -6,9 +6,9 @@ import shutil
 import subprocess
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from datetime import UTC, datetime
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 import torch
@@ -88,13 +88,22 @@ def _compute(unit: Unit, device: str, commit: str | None) -> Record:
     provenance = {
         "commit": commit,
         "hardware": describe_hardware(device),
-        "versions": {"python": platform.python_version(), **{n: version(n) for n in _LIBRARIES}},
+        "versions": _versions(),
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
         "seconds": round(time.perf_counter() - started, 1),
     }
     return Record(
         unit.kind, unit.label, unit.method.revision, unit.settings, unit.inputs, provenance, tables
     )
+
+
+def _versions() -> dict[str, str]:
+    """Of Python and of the libraries that are installed. A bare checkout of this one is not."""
+    versions = {"python": platform.python_version()}
+    for name in _LIBRARIES:
+        with suppress(PackageNotFoundError):
+            versions[name] = version(name)
+    return versions
 
 
 def _commit() -> str | None:

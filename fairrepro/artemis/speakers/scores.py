@@ -1,18 +1,12 @@
-"""Scoring captions with pycocoevalcap. Texts are already tokenised, by `words.tokenise`."""
+"""Scoring a speaker's captions. Texts are already tokenised, by `words.tokenise`."""
 
 import shutil
 import subprocess
-import threading
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from pycocoevalcap.bleu.bleu import Bleu
-from pycocoevalcap.cider.cider import Cider
-from pycocoevalcap.meteor import meteor as peer
-from pycocoevalcap.rouge.rouge import Rouge
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import SGDClassifier
 from sklearn.pipeline import make_pipeline
@@ -32,43 +26,17 @@ def has_java() -> bool:
     )
 
 
-class Meteor(peer.Meteor):
-    """pycocoevalcap's, with Java in English: METEOR can't read its numbers with a decimal comma."""
-
-    def __init__(self) -> None:
-        java = ["java", "-Duser.language=en", "-Duser.country=US", "-Xmx2G"]
-        self.meteor_p = subprocess.Popen(
-            [*java, "-jar", peer.METEOR_JAR, "-", "-", "-stdio", "-l", "en", "-norm"],
-            cwd=Path(peer.__file__).parent,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-        )
-        # A failed score leaves the lock held, and the destructor would wait on a plain one.
-        self.lock = threading.RLock()
-
-
 class Scorer:
     """`training` teaches a classifier to tell a caption's emotion. METEOR starts Java."""
 
     def __init__(self, training: pd.DataFrame, *, meteor: bool) -> None:
+        # Imported late, as the rest of the chapter runs without pycocoevalcap's 100 MB.
+        from fairrepro.artemis.speakers.overlap import Overlap
+
         words = TfidfVectorizer(ngram_range=(1, 2), analyzer="word", token_pattern=r"\S+")
         self.classifier = make_pipeline(words, SGDClassifier(alpha=1e-5, random_state=0))
         self.classifier.fit(training["text"], training["emotion"].astype(str))
-        self.meteor = Meteor() if meteor else None
-
-    def overlap(self, captions: Sequence[str], references: Sequence[list[str]]) -> dict[str, float]:
-        """The usual scores, over all the captions at once, as CIDEr's weights need."""
-        pair: tuple[Any, Any] = (
-            dict(enumerate(references)),
-            {i: [c] for i, c in enumerate(captions)},
-        )
-        bleu = Bleu().compute_score(*pair, verbose=0)[0]
-        return {f"BLEU-{n}": value for n, value in enumerate(bleu, start=1)} | {
-            "METEOR": self.meteor.compute_score(*pair)[0] if self.meteor else np.nan,
-            "ROUGE-L": Rouge().compute_score(*pair)[0],
-            "CIDEr": Cider().compute_score(*pair)[0],
-        }
+        self.overlap = Overlap(meteor=meteor)
 
     def evaluate(self, describe: Describe, test: pd.DataFrame) -> list[dict[str, Any]]:
         """A row of scores against `all` the references and against `one`, and a row an emotion."""
