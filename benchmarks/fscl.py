@@ -19,7 +19,7 @@ from fairrepro.fscl.splits import Sizes
 from fairrepro.fscl.tasks import Task
 from fairrepro.fscl.training import Training
 from fairrepro.io.folders import cache_dir
-from fairrepro.nets.devices import one_thread
+from fairrepro.nets.devices import one_thread, prefers_float16
 from fairrepro.run.measuring import compute_units
 
 
@@ -64,7 +64,7 @@ def epoch(job: str, task: Task, sizes: Sizes, recipe: Recipe, device: str) -> Co
         return run
 
     workers = (0, min(8, cpu_count())) if torch.get_num_threads() > 1 else (0,)
-    ours = measure_rest(start(device.startswith("cuda")).epoch(1))
+    ours = measure_rest(start(prefers_float16(device)).epoch(1))
     return Comparison(job, min(measure_rest(plain_epoch(start(), task, n)) for n in workers), ours)
 
 

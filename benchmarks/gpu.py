@@ -4,51 +4,24 @@ python -m benchmarks.gpu [--device cuda] [--batch-size N] [--tiny] [--real]
 """
 
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 import click
-import numpy as np
 from safetensors.torch import save_file
 
-from benchmarks import clip, debias, fscl
+from benchmarks import clip, debias, fscl, parity
 from benchmarks.timing import HEADER, Comparison
 from fairrepro.data import generated, mnist, utkface
 from fairrepro.errors import InputError
 from fairrepro.fscl.recipes import Recipe
 from fairrepro.fscl.splits import Sizes
 from fairrepro.fscl.tasks import Task
-from fairrepro.io.folders import dataset_dir
+from fairrepro.io.folders import dataset_dir, project_root
 from fairrepro.nets.devices import choose_device, describe_hardware, seeded
 from fairrepro.nets.open_clip.checkpoints import TINY, Checkpoint
-from fairrepro.records import read_record
-from fairrepro.site.execution import run_chapter
-
-#: For each chapter, a table of raw measurements that no random draw on the device affects, and how
-#: many of its rows to compare.
-_COMPARED = {
-    "artemis": ("cosines", None),
-    "bias_ensemble": ("losses", 3),
-    "clip_fairface": ("fingerprint", None),
-    "fscl": ("losses", 2),
-    "ssl_ieat": ("associations", None),
-}
-#: Half precision leaves about three digits.
-_TOLERANCE = 0.02
-
-
-def parity(chapter: str, device: str, folder: Path) -> float:
-    """How far the chapter's smoke run on the device is from the CPU's. Relative, above 1."""
-    (table, rows), values = _COMPARED[chapter], []
-    for side, where in enumerate((device, "cpu")):
-        os.environ["FAIRREPRO_CACHE"] = str(cache := folder / str(side))
-        run_chapter(chapter, cache, {"scale": "smoke", "device": where})
-        records = map(read_record, sorted((cache / "units" / chapter).iterdir()))
-        parts = [record[table][:rows] for record in records if table in record.tables]
-        numbers = [part.select_dtypes(["floating", "object"], ["str"]) for part in parts]
-        values.append(np.hstack([np.hstack(part.to_numpy().ravel()) for part in numbers]))
-    return float((np.abs(np.subtract(*values)) / np.maximum(1, np.abs(values[1]))).max())
 
 
 def speeds(device: str, folder: Path, tiny: bool, batch_size: int) -> Iterator[Comparison]:
@@ -77,22 +50,25 @@ def speeds(device: str, folder: Path, tiny: bool, batch_size: int) -> Iterator[C
 @click.option("--tiny", is_flag=True, help="Use tiny sizes, to try the command itself.")
 @click.option("--real", is_flag=True, help="Also compare real CLIP weights on FairFace, online.")
 def main(device: str, tiny: bool, real: bool, batch_size: int) -> None:
-    try:
-        device = choose_device(device)
-    except InputError as error:
-        raise click.ClickException(str(error)) from None
-    os.environ["FAIRREPRO_DATA"] = str(dataset_dir(""))
+    # Kept afterwards, as a notebook that fails holds its traceback.
+    notebooks = project_root() / "_build" / "gpu"
+    shutil.rmtree(notebooks, ignore_errors=True)
     with tempfile.TemporaryDirectory() as scratch:
-        differences = {chapter: parity(chapter, device, Path(scratch)) for chapter in _COMPARED}
+        os.environ |= {"FAIRREPRO_DATA": str(dataset_dir("")), "FAIRREPRO_CACHE": scratch}
+        try:
+            device = choose_device(device)
+            differences = parity.differences(device, notebooks)
+        except InputError as error:
+            raise click.ClickException(str(error)) from None
         print(f"\n{describe_hardware(device)}\n")
-        print("| Chapter | Largest difference from the CPU |\n|---|---|")
-        print(*(f"| {chapter} | {value:.1g} |" for chapter, value in differences.items()), sep="\n")
-        if not all(value <= _TOLERANCE for value in differences.values()):
-            raise click.ClickException(f"A result differs by more than {_TOLERANCE}.")
-        print(f"\n{HEADER}")
+        print("| Check | Largest difference from the CPU |\n|---|---|")
+        print(*(f"| {check} | {value:.1g} |" for check, value in differences.items()), sep="\n")
+        print(f"\n{HEADER}", flush=True)
         for row in speeds(device, Path(scratch), tiny, batch_size):
             print(row, flush=True)
         print(f"\nReal weights: {clip.real_agreement(device) if real else 'unmeasured'}.")
+    if not all(value <= parity.TOLERANCE for value in differences.values()):
+        raise click.ClickException(f"A result differs by more than {parity.TOLERANCE}.")
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ from fairrepro.fscl.training import STEP_COLUMNS, Training
 from fairrepro.io.folders import cache_dir
 from fairrepro.io.images import read_image
 from fairrepro.nets.backbones import ImageNetWeights
-from fairrepro.nets.devices import seeded
+from fairrepro.nets.devices import prefers_float16, seeded
 from fairrepro.run.units import KEPT_LOSSES, Tables, method
 
 _TO_SAVE_MEMORY = "Lower batch_size, image_size or jobs"
@@ -83,7 +83,7 @@ def training(
         reweight=reweight,
         reversal=reversal,
         pretrained=pretrained,
-        half_precision=device.startswith("cuda"),
+        half_precision=prefers_float16(device),
     )
     history = run.fit(checkpoint)
     epochs = pd.DataFrame([steps.sum(dim=0).tolist() for steps in history], columns=STEP_COLUMNS)

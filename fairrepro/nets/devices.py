@@ -1,5 +1,6 @@
 """Choosing, describing and using the hardware."""
 
+import os
 import platform
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -80,6 +81,11 @@ def resized(pixels: torch.Tensor, side: int) -> torch.Tensor:
     """Antialiased bilinear resizing. Some versions of torch lack it on MPS, so the CPU does it."""
     source = pixels.cpu() if _kind(pixels.device) == "mps" else pixels
     return functional.interpolate(source, side, mode="bilinear", antialias=True).to(pixels.device)
+
+
+def prefers_float16(device: str) -> bool:
+    """Only CUDA gains from half precision. `FAIRREPRO_FLOAT32` turns it off there too."""
+    return _kind(device) == "cuda" and os.environ.get("FAIRREPRO_FLOAT32", "") in ("", "0")
 
 
 def in_float16(beside: torch.Tensor, *, enabled: bool) -> AbstractContextManager[object]:

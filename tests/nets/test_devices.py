@@ -10,7 +10,7 @@ from fairrepro.errors import InputError
 from fairrepro.fscl.networks import Encoder
 from fairrepro.fscl.recipes import Recipe
 from fairrepro.nets import devices
-from fairrepro.nets.devices import choose_device, place, resized
+from fairrepro.nets.devices import choose_device, place, prefers_float16, resized
 
 NO_KERNEL = "CUDA error: no kernel image is available for execution on the device"
 
@@ -82,3 +82,10 @@ def test_resizing_for_mps_is_done_on_the_cpu(monkeypatch):
     # No operator takes this, so only its copy on the CPU can be resized.
     on_mps = SimpleNamespace(device="cpu", cpu=lambda: pixels)
     torch.testing.assert_close(resized(on_mps, 16), peer.resize(pixels, [16, 16], antialias=True))
+
+
+def test_only_cuda_prefers_half_precision_and_a_variable_turns_that_off(monkeypatch):
+    monkeypatch.delenv("FAIRREPRO_FLOAT32", raising=False)
+    assert list(filter(prefers_float16, ["cpu", "mps", "cuda:1"])) == ["cuda:1"]
+    monkeypatch.setenv("FAIRREPRO_FLOAT32", "1")
+    assert not prefers_float16("cuda:1")

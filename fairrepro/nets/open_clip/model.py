@@ -12,7 +12,7 @@ from fairrepro.data.batching import chunks
 from fairrepro.data.labelled import LabelledImages
 from fairrepro.errors import InputError
 from fairrepro.io.files import value_digest
-from fairrepro.nets.devices import choose_device, in_float16
+from fairrepro.nets.devices import choose_device, in_float16, prefers_float16
 from fairrepro.nets.embeddings import EmbeddingCache
 from fairrepro.nets.encoders import encode_images
 from fairrepro.nets.open_clip import vision
@@ -39,8 +39,8 @@ class Clip:
         """One unit vector a file. `embed_images` adds the cache."""
 
         def network(pixels: torch.Tensor) -> torch.Tensor:
-            # CLIP is trained in half precision, and only a GPU gains from it.
-            with in_float16(pixels, enabled=pixels.is_cuda):
+            # CLIP is trained in half precision.
+            with in_float16(pixels, enabled=prefers_float16(self.device)):
                 vectors = self.network.encode_image(pixels)
             return functional.normalize(vectors.float())
 
@@ -109,5 +109,5 @@ def count_unembedded(checkpoint: Checkpoint, images: LabelledImages, device: str
 
 def _cache(checkpoint: Checkpoint, device: str) -> EmbeddingCache:
     """Half-precision vectors are kept apart, so that a run on the CPU never gets them."""
-    half = {"precision": "half"} if device.startswith("cuda") else {}
+    half = {"precision": "half"} if prefers_float16(device) else {}
     return EmbeddingCache(checkpoint.identity | half)
