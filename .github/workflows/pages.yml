@@ -15,6 +15,11 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
+      # The default build brings 7 GB of CUDA libraries, to a runner with no GPU.
+      - name: Install torch's CPU build
+        run: |
+          python -m venv .venv
+          pipx run uv pip install --python .venv --torch-backend cpu torch torchvision
       - run: make .venv/.ready
       # Colab opens notebooks from a branch, and they must know where to install the project from.
       - name: Publish the notebooks for Colab

@@ -14,4 +14,9 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
+      # The default build brings 7 GB of CUDA libraries, to a runner with no GPU.
+      - name: Install torch's CPU build
+        run: |
+          python -m venv .venv
+          pipx run uv pip install --python .venv --torch-backend cpu torch torchvision
       - run: make test
