@@ -25,7 +25,7 @@ def choose_device(wanted: str, turn: int = 0) -> str:
     candidates = [device for device in present if wanted in ("auto", device, _kind(device))]
     if not candidates:
         raise InputError(f"There is no device {wanted!r} here. Choose from: {', '.join(present)}.")
-    faults = []
+    faults: list[str] = []
     for device in candidates:
         if not (fault := _fault(device)):
             if faults:
