@@ -1,5 +1,6 @@
 """The one table reader, for files as people and spreadsheets save them, and the one writer."""
 
+import math
 import re
 from collections.abc import Sequence
 from operator import itemgetter
@@ -138,8 +139,13 @@ def _width(row: Sequence[str]) -> int:
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:
-    """Write a CSV file in which a spreadsheet can't take text for a formula."""
+    """Write a CSV file in which a spreadsheet can't take text for a formula.
+
+    The ends of an unbounded interval are left blank, and zero has no sign.
+    """
     safe = table.rename(columns=defuse)
+    for column in safe.select_dtypes("floating"):
+        safe[column] = safe[column].mask(safe[column].abs() == math.inf) + 0.0
     for column in safe.select_dtypes(exclude=["number", "bool"]):
         safe[column] = safe[column].astype("category").map(defuse, na_action="ignore")
     with atomic_write(path) as scratch:

@@ -160,3 +160,9 @@ def test_a_small_file_that_unpacks_past_a_limit(tmp_path, monkeypatch, writer, l
 def test_column_names_without_knowing_any(tmp_path, text):
     (tmp_path / "t.csv").write_text(text)
     assert column_names(tmp_path / "t.csv") == ["File", "truth", "note"]
+
+
+def test_a_written_table_has_no_infinite_ends_or_negative_zero(tmp_path):
+    table = pd.DataFrame({"value": [-0.0], "low": float("-inf"), "high": float("inf"), "seeds": 1})
+    write_table(table, tmp_path / "one_seed.csv")
+    assert (tmp_path / "one_seed.csv").read_text().splitlines()[1] == "0.0,,,1"
