@@ -9,6 +9,7 @@ from benchmarks.plain_lff import PngFiles, dense_copies, plain_steps
 from fairrepro.debias import generalized_cross_entropy, objectives
 from fairrepro.debias.difficulty import Difficulty
 from fairrepro.debias.training import Training
+from fairrepro.errors import InputError
 
 
 def test_gce_on_worked_values():
@@ -107,3 +108,17 @@ def test_reweighting_draws_every_group_equally_often(feed):
     groups = 10 * feed.split.target + feed.split.bias
     totals = np.bincount(groups[drawn])[np.unique(groups)]
     np.testing.assert_allclose(totals, totals.mean(), rtol=0.2)
+
+
+def test_gce_reads_a_list_of_scalar_tensors():
+    losses = generalized_cross_entropy(torch.tensor([[0.8, 0.2]] * 2).log(), [*torch.arange(2)], 1)
+    assert losses.tolist() == pytest.approx([0.2, 0.8])
+
+
+@pytest.mark.parametrize(
+    ("target", "message"),
+    [([0.2, 0.9], "scores"), ([0, 2], "from 0 to 1"), (["a", "b"], "names"), ([0], "shapes")],
+)
+def test_gce_names_a_bad_target(target, message):
+    with pytest.raises(InputError, match=message):
+        generalized_cross_entropy(torch.zeros(2, 2), target)

@@ -102,6 +102,7 @@ def test_half_precision_features_get_a_float32_loss():
         ({"z": np.eye(2)}, r"\(images, views, width\)"),
         ({"sensitive": None}, "sensitive must hold one label"),
         ({"target": [0, None]}, "no value at position 1"),
+        ({"target": [0.2, 0.9]}, "target holds scores"),
         ({"method": "fcsl"}, "Did you mean 'fscl'"),
         ({"temperature": 0}, "above 0"),
     ],
@@ -110,3 +111,10 @@ def test_bad_input_is_named(change, message):
     good = {"z": on_circle([0, 90]), "target": [0, 1], "sensitive": [0, 0], "method": "fscl"}
     with pytest.raises(InputError, match=message):
         contrastive_loss(**good | change)
+
+
+def test_a_list_of_scalar_tensors_is_its_numbers():
+    z, target, group = on_circle(range(0, 320, 40)), [0, 0, 1, 1] * 2, [0] * 4 + [1] * 4
+    as_tensors = (list(torch.tensor(labels)) for labels in (target, group))
+    loss = contrastive_loss(z, *as_tensors, "fscl+")
+    assert loss.item() == pytest.approx(by_loops(z, target, group, "fscl+", 0.1), rel=1e-5)
