@@ -1,5 +1,6 @@
 """Estimates with 95% intervals."""
 
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,9 @@ from scipy import special
 
 #: The chance of missing the truth on each side.
 TAIL = 0.025
+_FEW = 5
+#: A quantile of resamples is trusted if this many lie beyond it.
+_DRAWS_IN_TAIL = 10
 
 
 class Estimate(NamedTuple):
@@ -30,10 +34,17 @@ def format_percent(fraction: float, *, signed: bool = False) -> str:
     return f"{number:{'+' if signed else ''}.1f}".replace("-", "\N{MINUS SIGN}")
 
 
-def proportion_bounds(hits: ArrayLike, total: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-    """Jeffreys intervals: what the bootstrap in `metrics` gives for one group, in closed form."""
+def proportion_bounds(
+    hits: ArrayLike, total: ArrayLike, tail: float = TAIL
+) -> tuple[np.ndarray, np.ndarray]:
+    """Jeffreys intervals, or Clopper and Pearson's where there are at most five hits or misses.
+
+    Jeffreys's alone covers as little as 87% of samples when either is rare.
+    """
     hits, misses = np.asarray(hits), np.subtract(total, hits)
-    low, high = (special.betaincinv(hits + 0.5, misses + 0.5, q) for q in (TAIL, 1 - TAIL))
+    against = np.where(np.minimum(hits, misses) <= _FEW, 1.0, 0.5)
+    low = special.betaincinv(hits + 1 - against, misses + against, tail)
+    high = special.betaincinv(hits + against, misses + 1 - against, 1 - tail)
     return np.where(hits == 0, 0.0, low), np.where(misses == 0, 1.0, high)
 
 
@@ -41,6 +52,23 @@ def proportion(hits: int, total: int) -> Estimate:
     """A share of images, with its interval over images."""
     low, high = proportion_bounds(hits, total)
     return Estimate(hits / total, float(low), float(high))
+
+
+def smallest_proportion(hits: np.ndarray, total: np.ndarray) -> Estimate:
+    """The smallest of several shares, from their counts. It allows for ties as `largest` does."""
+    return _smallest(
+        hits / total,
+        proportion_bounds(hits, total)[0],
+        lambda tail: proportion_bounds(hits, total, tail)[1],
+    )
+
+
+def difference(first: Estimate, second: Estimate) -> Estimate:
+    """One estimate minus an independent one, by Newcombe's method: margins add in squares."""
+    value = first.value - second.value
+    below = np.hypot(first.value - first.low, second.high - second.value)
+    above = np.hypot(first.high - first.value, second.value - second.low)
+    return Estimate(value, float(value - below), float(value + above))
 
 
 def over_seeds(values: ArrayLike) -> Estimate:
@@ -80,14 +108,22 @@ def largest(draws: np.ndarray) -> Estimate:
     """
     value = draws[0].max()
     contenders = _contenders(draws)
-    lows, highs = np.quantile(contenders, [TAIL / contenders.shape[1], 1 - TAIL], axis=0)
-    return Estimate(float(value), float(min(lows.max(), value)), float(max(highs.max(), value)))
+    low = _lower_ends(contenders).max()
+    high = np.quantile(contenders, 1 - TAIL, axis=0).max()
+    return Estimate(float(value), float(min(low, value)), float(max(high, value)))
 
 
 def smallest(draws: np.ndarray) -> Estimate:
     """The smallest of several quantities: see `largest`."""
     value, low, high = largest(-draws)
     return Estimate(-value + 0.0, -high + 0.0, -low + 0.0)
+
+
+def smallest_of(estimates: Iterable[Estimate]) -> Estimate:
+    """`smallest` for estimates that have no draws. Their upper margins are widened as if normal."""
+    values, lows, highs = np.transpose(list(estimates))
+    errors = (values - highs) / special.ndtri(TAIL)
+    return _smallest(values, lows, lambda tail: values - special.ndtri(tail) * errors)
 
 
 def change_in_largest(before: np.ndarray, after: np.ndarray) -> Estimate:
@@ -108,7 +144,25 @@ def change_in_largest(before: np.ndarray, after: np.ndarray) -> Estimate:
     return Estimate(float(value), float(min(low, value)), float(max(high, value)))
 
 
+def _smallest(
+    values: np.ndarray, lows: np.ndarray, highs_at: Callable[[float], np.ndarray]
+) -> Estimate:
+    """`smallest` in closed form. `highs_at` gives the upper ends that leave a tail of any size."""
+    contenders = np.count_nonzero(lows <= highs_at(TAIL / len(values)).min())
+    high = highs_at(TAIL / contenders).min()
+    return Estimate(float(values.min()), float(lows.min()), float(high))
+
+
 def _contenders(draws: np.ndarray) -> np.ndarray:
-    """The resamples of the quantities whose intervals reach that of the surest to be large."""
-    lows, highs = np.quantile(draws[1:], [TAIL, 1 - TAIL], axis=0)
-    return np.asarray(draws[1:, highs >= lows.max()])
+    """The resamples of the quantities whose intervals reach what the largest is sure to exceed."""
+    highs = np.quantile(draws[1:], 1 - TAIL, axis=0)
+    return np.asarray(draws[1:, highs >= _lower_ends(draws[1:]).max()])
+
+
+def _lower_ends(resamples: np.ndarray) -> np.ndarray:
+    """A lower end for each column, with one tail shared among them all."""
+    tail = TAIL / resamples.shape[1]
+    resolved = max(tail, _DRAWS_IN_TAIL / len(resamples))
+    # Many columns need a tail too thin for the draws to reach, so extend it as a normal one.
+    beyond = resamples.std(axis=0) * (special.ndtri(tail) - special.ndtri(resolved))
+    return np.asarray(np.quantile(resamples, resolved, axis=0) + beyond)

@@ -3,11 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from fairrepro.metrics import gap_of, resample_cells
+from fairrepro.intervals import Estimate, change_in_largest
+from fairrepro.metrics import gap_of, resample_cells, shortfalls
+
+#: A model, a task and a prompt set.
+Condition = tuple[str, str, str]
 
 
 class Grid:
-    """Each method returns the observed value and then its resamples, to combine with `intervals`.
+    """Draws hold the observed value and then its resamples, to combine with `intervals`.
 
     Published tables don't say which images were wrong, so every row is resampled on its own. Models
     tend to fail on the same images, which makes these intervals wider than paired ones.
@@ -19,7 +23,7 @@ class Grid:
         self._recalls = resample_cells(np.column_stack([images - correct, correct]))[..., 1]
         self._rows = self.counts.groupby(["model", "task", "prompts"]).indices
 
-    def __contains__(self, condition: tuple[str, str, str]) -> bool:
+    def __contains__(self, condition: Condition) -> bool:
         return condition in self._rows
 
     def recalls(self, model: str, task: str, prompts: str) -> pd.DataFrame:
@@ -38,3 +42,12 @@ class Grid:
     def absolute_gdif(self, model: str, prompts: str) -> np.ndarray:
         recalls = self.recalls(model, "gender", prompts)
         return np.asarray((recalls["Male"] - recalls["Female"]).abs())
+
+    def gap_change(self, before: Condition, after: Condition) -> Estimate:
+        """The gap after minus the gap before. Subtracting draws of `gap` would mishandle ties."""
+        old, new = (shortfalls(self.recalls(*each).to_numpy()) for each in (before, after))
+        return change_in_largest(old, new)
+
+    def absolute_gdif_change(self, before: Condition, after: Condition) -> Estimate:
+        """The same for |GDif|, which is twice the gap between the two genders."""
+        return Estimate(*(2 * end for end in self.gap_change(before, after)))

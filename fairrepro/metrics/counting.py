@@ -65,11 +65,14 @@ def check_several(groups: list[Any], measure: str) -> None:
         raise InputError(f"{measure} needs two groups, but every image is in {groups[0]!r}.")
 
 
-def resample_cells(counts: np.ndarray) -> np.ndarray:
-    """From counts of shape (groups, cells) to each cell's share of its group, observed first."""
+def resample_cells(counts: np.ndarray, extra: np.ndarray | None = None) -> np.ndarray:
+    """From counts of shape (groups, cells) to each cell's share of its group, observed first.
+
+    `extra` is the images to add to each cell, in place of one image spread over them all.
+    """
     if len(counts) > MOST_GROUPS:
         raise InputError(f"{len(counts):,} groups are too many: the limit is {MOST_GROUPS:,}.")
-    prior = 1 / counts.shape[1]
+    prior = 1 / counts.shape[1] if extra is None else extra
     weights = np.random.default_rng(0).standard_gamma(counts + prior, (RESAMPLES, *counts.shape))
     weights = np.concatenate([counts[None], weights])
     return np.asarray(weights / weights.sum(axis=2, keepdims=True))

@@ -9,15 +9,20 @@ from fairrepro.errors import InputError, unknown
 from fairrepro.intervals import (
     Estimate,
     change_in_largest,
+    difference,
     from_draws,
     largest,
     proportion,
     proportion_bounds,
-    smallest,
+    smallest_proportion,
 )
 from fairrepro.io.columns import Column
 from fairrepro.io.spelling import respellings
 from fairrepro.metrics.counting import check_several, count_cells, mark, printed, resample_cells
+
+# A whole extra image changes each way, as Bonett and Price add. With less, a change that rests on
+# a few images is covered in under 80% of samples.
+_CHANGE_PRIOR = np.array([0.25, 1, 1, 0.25])
 
 
 def accuracy(y_true: Column, y_pred: Column) -> Estimate:
@@ -37,7 +42,8 @@ def group_table(y_true: Column, y_pred: Column, sensitive: Column) -> pd.DataFra
 
 def worst_group(y_true: Column, y_pred: Column, sensitive: Column) -> Estimate:
     """The lowest accuracy of any group. `find_worst` says whose it is, if that can be told."""
-    return smallest(_draws(y_true, y_pred, sensitive)[1])
+    _, counts = _counts(y_true, y_pred, sensitive)
+    return smallest_proportion(counts[:, 1], counts.sum(axis=1))
 
 
 def gap(y_true: Column, y_pred: Column, sensitive: Column) -> Estimate:
@@ -45,7 +51,7 @@ def gap(y_true: Column, y_pred: Column, sensitive: Column) -> Estimate:
     names, rates = _draws(y_true, y_pred, sensitive)
     check_several(names, "The gap")
     value, low, high = largest(shortfalls(rates))
-    return Estimate(max(value, 0.0), max(low, 0.0), high)
+    return Estimate(max(0.0, value), max(0.0, low), min(high, 1.0))
 
 
 def group_difference(
@@ -55,17 +61,19 @@ def group_difference(
 
     Name a group by its value, or as `group_table` prints it: `"(18, 40]"`, `"Black, Female"`.
     """
-    names, rates = _draws(y_true, y_pred, sensitive)
+    names, counts = _counts(y_true, y_pred, sensitive)
     one, other = _position(first, names), _position(second, names)
     if one == other:
         raise InputError(f"A difference needs two groups, but both are {names[one]!r}.")
-    return from_draws(rates[:, one] - rates[:, other])
+    shares = (proportion(int(row[1]), int(row.sum())) for row in counts[[one, other]])
+    return difference(*shares)
 
 
 def accuracy_change(y_true: Column, before: Column, after: Column) -> Estimate:
     """Accuracy of `after` minus that of `before`, paired on the same images."""
     _, marks = mark(y_true, before=before, after=after)
-    old, new = _paired_draws(np.bincount(marks[0] + 2 * marks[1], minlength=4)[None])
+    counts = np.bincount(marks[0] + 2 * marks[1], minlength=4)
+    old, new = _paired_draws(counts[None], _CHANGE_PRIOR)
     return from_draws(new[:, 0] - old[:, 0])
 
 
@@ -80,7 +88,7 @@ def gap_change(y_true: Column, before: Column, after: Column, sensitive: Column)
 def group_changes(y_true: Column, before: Column, after: Column, sensitive: Column) -> pd.DataFrame:
     """One row a group: `group, images, before, after`, and the paired `change, low, high`."""
     names, counts = _paired_counts(y_true, before, after, sensitive)
-    old, new = _paired_draws(counts)
+    old, new = _paired_draws(counts, _CHANGE_PRIOR)
     groups = pd.DataFrame({"group": names, "images": counts.sum(axis=1)})
     changes = pd.DataFrame(map(from_draws, (new - old).T)).rename(columns={"value": "change"})
     return groups.assign(before=old[0], after=new[0]).join(changes)
@@ -136,6 +144,8 @@ def _paired_counts(
     return count_cells(sensitive, marks[0] + 2 * marks[1], 4)
 
 
-def _paired_draws(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    shares = resample_cells(counts)
+def _paired_draws(
+    counts: np.ndarray, extra: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    shares = resample_cells(counts, extra)
     return shares[..., 1] + shares[..., 3], shares[..., 2] + shares[..., 3]

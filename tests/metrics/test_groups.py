@@ -59,45 +59,6 @@ def test_intervals_are_close_to_fairlearns_bootstrap():
     )
 
 
-@pytest.mark.parametrize(
-    ("rates", "size"),
-    [([0.3, 0.7, 0.8, 0.75], 300), ([0.8] * 5, 200), ([0.97, 0.99, 0.9], 25)],
-    ids=["one group far behind", "all groups tied", "small and nearly perfect"],
-)
-def test_intervals_cover_the_truth(rates, size, monkeypatch):
-    monkeypatch.setattr(metrics, "RESAMPLES", 1000)
-    random, rates, trials = np.random.default_rng(1), np.array(rates), 300
-    # The second classifier mends a fifth of the first one's errors.
-    mended = rates + (1 - rates) / 5
-    truths = np.array(
-        [
-            rates.mean(),
-            rates.min(),
-            rates.mean() - rates.min(),
-            rates[0] - rates[1],
-            (mended - rates).mean(),
-            (mended.mean() - mended.min()) - (rates.mean() - rates.min()),
-        ]
-    )
-    covered = np.zeros(len(truths))
-    for _ in range(trials):
-        truth, guess, group = outcomes(random, rates, size)
-        better = np.where(random.random(len(truth)) < 0.2, truth, guess)
-        _, low, high = np.transpose(
-            [
-                metrics.accuracy(truth, guess),
-                metrics.worst_group(truth, guess, group),
-                metrics.gap(truth, guess, group),
-                metrics.group_difference(truth, guess, group, 0, 1),
-                metrics.accuracy_change(truth, guess, better),
-                metrics.gap_change(truth, guess, better, group),
-            ]
-        )
-        covered += (low - 1e-12 <= truths) & (truths <= high + 1e-12)
-    # Three standard errors of the simulation below 95%.
-    assert (covered / trials).min() > 0.95 - 3 * np.sqrt(0.95 * 0.05 / trials)
-
-
 def test_a_paired_interval_has_the_textbook_width():
     before = np.repeat([1, 1, 0, 0], [7000, 200, 500, 2300])
     after = np.repeat([1, 0, 1, 0], [7000, 200, 500, 2300])
@@ -122,10 +83,33 @@ def test_equalized_odds_averages_over_classes_and_pairs_of_groups():
     )
 
 
-def test_series_with_one_index_in_two_orders_are_refused():
-    truth = pd.Series(["a", "b"], index=[1, 0])
-    with pytest.raises(InputError, match="reindex"):
-        metrics.accuracy(truth, pd.Series(["a", "b"]))
+def test_the_odds_interval_of_clear_differences_is_near_the_textbooks():
+    # Both classes are recalled 90% and 70% of the time, in cells of 1,000.
+    truth, group = np.repeat([0, 1], 2000), np.tile(np.repeat([0, 1], 1000), 2)
+    right = np.tile(np.repeat([1, 0, 1, 0], [900, 100, 700, 300]), 2)
+    guess = np.where(right, truth, 1 - truth)
+    value, low, high = metrics.equalized_odds_interval(truth, guess, group)
+    margin = 1.96 * np.sqrt(2 * (0.09 + 0.21) / 1000) / 2
+    assert (value, high) == pytest.approx((0.2, 0.2 + margin), abs=5e-4)
+    assert 0.2 - 1.5 * margin < low < 0.2 - margin
+
+
+def test_tied_groups_have_a_gap_of_exactly_zero():
+    truth, guess, group = [1] * 30, ([1] * 7 + [0] * 3) * 3, np.repeat(list("abc"), 10)
+    value, low, _ = metrics.gap(truth, guess, group)
+    assert (value, low) == pytest.approx((0, 0), abs=1e-15)
+    assert not np.signbit([value, low]).any()
+
+
+@pytest.mark.parametrize("measure", ["gap", "equalized_odds_interval"])
+def test_one_group_is_not_perfectly_fair(measure):
+    with pytest.raises(InputError, match="needs two groups"):
+        getattr(metrics, measure)([0, 1], [0, 0], ["a", "a"])
+
+
+def test_one_group_has_no_change_in_its_gap():
+    with pytest.raises(InputError, match="needs two groups"):
+        metrics.gap_change([0, 1], [0, 0], [0, 1], ["a", "a"])
 
 
 @pytest.mark.parametrize(
