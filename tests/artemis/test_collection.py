@@ -64,3 +64,11 @@ def test_a_double_click_answers_one_query(queries, tmp_path):
     decline.click()
     decline.click()
     assert Collection(queries, tmp_path / "a.csv").answered == 1
+
+
+def test_answers_that_excel_saved_are_added_to_in_one_encoding(queries, tmp_path):
+    path, query = tmp_path / "a.csv", queries[0]
+    Collection(queries, path).answer(query, query.neighbours[0], "fear", "café")
+    path.write_bytes(path.read_text("utf-8").encode("cp1252"))
+    Collection(queries, path).answer(query, query.neighbours[1], "fear", "暗い")
+    assert read_annotations(path)["utterance"].tolist() == ["café", "暗い"]
