@@ -15,7 +15,7 @@ from tqdm import tqdm
 from fairrepro.data.batching import chunks
 from fairrepro.data.goemotions import EMOTIONS
 from fairrepro.errors import InputError
-from fairrepro.io.files import file_digest, value_digest
+from fairrepro.io.files import file_digest, value_digest, writing_in
 from fairrepro.nets import hub
 from fairrepro.nets.matmul import fast_linears
 from fairrepro.nets.weights import weights_digest
@@ -124,7 +124,10 @@ class Classifier:
     def save(self, folder: Path) -> None:
         """Write the whole folder or nothing."""
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(".partial", dir=folder.parent) as scratch:
+        with (
+            tempfile.TemporaryDirectory(".partial", dir=folder.parent) as scratch,
+            writing_in(folder.parent),
+        ):
             for part in (self.network, self.tokenizer):
                 part.save_pretrained(Path(scratch, "new"))
             if folder.exists():

@@ -29,6 +29,7 @@ from fairrepro.data.wikiart import KEY
 from fairrepro.errors import InputError, unknown
 from fairrepro.io.folders import cache_dir
 from fairrepro.io.images import read_image, thumbnail
+from fairrepro.io.seals import is_damaged, seal
 from fairrepro.nets.devices import seeded
 from fairrepro.nets.open_clip.checkpoints import Checkpoint
 from fairrepro.nets.open_clip.model import embed_images, load_clip
@@ -161,7 +162,9 @@ def _tune(
     with seeded(0, device):
         classifier = Classifier(model, device, trained=False)
         losses = list(classifier.steps(*comments.read("train"), tuning, 0))
-    classifier.save(_tuned_folder(comments, model, tuning))
+    folder = _tuned_folder(comments, model, tuning)
+    classifier.save(folder)
+    seal(folder)
     return classifier, torch.stack(losses[:KEPT_LOSSES]).tolist()
 
 
@@ -199,9 +202,12 @@ def caption_emotions(
     device: str,
 ) -> Tables:
     """The fine emotions of v1 and of Combined, from at most `captions` of each."""
-    if tuning and not _tuned_folder(comments, model, tuning).exists():
-        _tune(comments, model, tuning, device)
-    trained = TextModel(_tuned_folder(comments, model, tuning), model.name) if tuning else model
+    trained = model
+    if tuning:
+        folder = _tuned_folder(comments, model, tuning)
+        if not folder.exists() or is_damaged(folder):
+            _tune(comments, model, tuning, device)
+        trained = TextModel(folder, model.name)
     classifier = Classifier(trained, device, trained=True)
     rows, parts = _stack(v1, contrastive), []
     for name in ("v1", "Combined"):

@@ -17,6 +17,7 @@ import pyarrow.parquet as pq
 from fairrepro.data.labelled import LabelledImages, clean_file_names
 from fairrepro.errors import InputError, list_some
 from fairrepro.io.downloads import Remote
+from fairrepro.io.files import writing_in
 from fairrepro.io.folders import dataset_dir
 from fairrepro.io.images import read_image
 from fairrepro.io.spelling import normalise
@@ -130,7 +131,7 @@ def download(folder: Path, split: Split) -> None:
     (folder / split).mkdir(exist_ok=True)
     rows: list[dict[str, str]] = []
     for shard in shards:
-        with pq.ParquetFile(shard) as parquet:
+        with writing_in(folder), pq.ParquetFile(shard) as parquet:
             features = json.loads(parquet.schema_arrow.metadata[b"huggingface"])["info"]["features"]
             for batch in parquet.iter_batches(1024):
                 for row in batch.to_pylist():

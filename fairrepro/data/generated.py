@@ -12,6 +12,7 @@ from fairrepro.data import fairface, mnist, utkface
 from fairrepro.data.labelled import LabelledImages
 from fairrepro.io.files import atomic_write
 from fairrepro.io.folders import cache_dir
+from fairrepro.io.seals import is_damaged, seal
 from fairrepro.io.tables import write_table
 
 
@@ -39,8 +40,10 @@ def write_fairface(folder: Path, split: fairface.Split, count: int = 126) -> Non
 def fairface_images(split: fairface.Split, first: int | None = None) -> LabelledImages:
     """Coloured noise with made-up FairFace labels."""
     folder = cache_dir() / "generated" / "fairface"
-    if not fairface.label_file(folder, split).exists():
+    labels = fairface.label_file(folder, split)
+    if not labels.exists() or is_damaged(labels, folder / split):
         write_fairface(folder, split)
+        seal(labels, folder / split)
     images = fairface.images(split, first, folder)
     images.name = images.name.replace("FairFace", "generated noise for")
     return images
@@ -64,8 +67,9 @@ def write_mnist(folder: Path, training: int = 1200, test: int = 300) -> None:
 def mnist_digits() -> mnist.Mnist:
     """Made-up digits."""
     folder = cache_dir() / "generated" / "mnist"
-    if not mnist.holds_mnist(folder):
+    if not mnist.holds_mnist(folder) or is_damaged(folder):
         write_mnist(folder)
+        seal(folder)
     return mnist.Mnist(folder, "generated digits")
 
 
@@ -83,8 +87,9 @@ def write_utkface(folder: Path, count: int = 480, side: int = 32) -> None:
 def utkface_images(count: int = 480) -> LabelledImages:
     """Stripes with made-up UTKFace labels."""
     folder = cache_dir() / "generated" / "utkface"
-    if len(list(folder.glob("*.jpg"))) != count:
+    if len(list(folder.glob("*.jpg"))) != count or is_damaged(folder):
         write_utkface(folder, count)
+        seal(folder)
     images = utkface.images(folder)
     images.name = "generated stripes"
     return images
@@ -94,10 +99,12 @@ def ieat_folder(sets: Sequence[str]) -> Path:
     """Six pictures of noise for each named set, around a colour of its own."""
     root = cache_dir() / "generated" / "ieat"
     for number, name in enumerate(sorted(set(sets))):
+        if (root / name / "5.png").exists() and not is_damaged(root / name):
+            continue
         random = np.random.default_rng(number)
         colour = random.uniform(90, 170, 3)
         for image in range(6):
             pixels = random.normal(colour + random.normal(0, 15, 3), 30, (12, 16, 3))
-            if not (path := root / name / f"{image}.png").exists():
-                write_picture(path, pixels)
+            write_picture(root / name / f"{image}.png", pixels)
+        seal(root / name)
     return root

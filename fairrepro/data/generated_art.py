@@ -12,8 +12,9 @@ import pandas as pd
 from fairrepro.artemis.emotions import EMOTIONS, NEGATIVE, POSITIVE
 from fairrepro.data import artemis, goemotions
 from fairrepro.data.generated import write_picture
-from fairrepro.io.files import atomic_write
+from fairrepro.io.files import atomic_write, writing_in
 from fairrepro.io.folders import cache_dir
+from fairrepro.io.seals import is_damaged, seal
 from fairrepro.io.tables import write_table
 from fairrepro.nets.devices import seeded
 
@@ -60,8 +61,9 @@ def write_artemis(folder: Path, count: int = 160) -> None:
 
 def artemis_folder() -> Path:
     folder = cache_dir() / "generated" / "artemis"
-    if "v1" not in artemis.find(folder):
+    if "v1" not in artemis.find(folder) or is_damaged(folder):
         write_artemis(folder)
+        seal(folder)
     return folder
 
 
@@ -71,7 +73,7 @@ def goemotions_folder() -> Path:
     import transformers
 
     folder = cache_dir() / "generated" / "goemotions"
-    if (folder / "test.tsv").exists():
+    if (folder / "test.tsv").exists() and not is_damaged(folder):
         return folder
     words = ["<s>", "<pad>", "<unk>", *goemotions.EMOTIONS, *MOODS.values()]
     core = tokenizers.Tokenizer(
@@ -90,12 +92,14 @@ def goemotions_folder() -> Path:
         network = transformers.RobertaModel(
             transformers.RobertaConfig(vocab_size=len(words), **sizes)
         )
-    for part in (tokenizer, network):
-        part.save_pretrained(folder / "model")
+    with writing_in(folder):
+        for part in (tokenizer, network):
+            part.save_pretrained(folder / "model")
     lines = [
         f"{emotion} is what I feel\t{n}\tid\n" for n, emotion in enumerate(goemotions.EMOTIONS)
     ]
     for split in ("train", "test"):
         with atomic_write(folder / f"{split}.tsv") as scratch:
             scratch.write_text("".join(lines * 4))
+    seal(folder)
     return folder

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -40,7 +42,7 @@ def cached_stack(
 ) -> np.ndarray:
     """The `count` arrays that `rows` yields, as one on disk. `key` holds all that decides them."""
     path = cache_dir() / "stacks" / f"{value_digest([REVISION, *key])[:24]}.npy"
-    if not path.exists():
+    if not _is_whole(path, count):
         with atomic_write(path) as scratch, scratch.open("wb") as file:
             for position, row in enumerate(rows()):
                 if not position:
@@ -52,3 +54,12 @@ def cached_stack(
                     np.lib.format.write_array_header_1_0(file, header)
                 file.write(row.tobytes())
     return np.asarray(np.load(path, mmap_mode="r"))
+
+
+def _is_whole(path: Path, count: int) -> bool:
+    """By its header and length. A checksum would mean reading gigabytes at every start."""
+    try:
+        stack = np.lib.format.open_memmap(path, mode="r")
+    except (FileNotFoundError, ValueError, SyntaxError, TokenError):
+        return False
+    return stack.shape[:1] == (count,) and stack.offset + stack.nbytes == path.stat().st_size

@@ -20,6 +20,7 @@ from fairrepro.ieat.models import Model
 from fairrepro.ieat.networks import Network
 from fairrepro.ieat.preprocessing import paper_pixels
 from fairrepro.ieat.stimuli import Stimuli
+from fairrepro.io.files import writing_in
 from fairrepro.io.images import read_image
 from fairrepro.nets.devices import place
 from fairrepro.run.units import Tables, method
@@ -71,7 +72,7 @@ def associations(
 
     paths = files.drop_duplicates("image").set_index("image")["path"]
     directions: dict[tuple[str, str], np.ndarray] = {}
-    with tempfile.TemporaryFile() as spill:
+    with writing_in(Path(tempfile.gettempdir())), tempfile.TemporaryFile() as spill:
         for image, layers in _unit_vectors(network, paths[list(weights)], preprocessing, device):
             for attributes, weight in weights[image].items():
                 for layer, vector in layers.items():

@@ -14,7 +14,7 @@ import requests
 from tqdm import tqdm
 
 from fairrepro.errors import InputError
-from fairrepro.io.files import atomic_write, file_digest
+from fairrepro.io.files import atomic_write, file_digest, writing_in
 
 MAX_BYTES = 10_000_000_000
 
@@ -60,7 +60,8 @@ class Remote:
         archive = self.fetch(folder)
         with tempfile.TemporaryDirectory(".partial", dir=folder) as scratch:
             try:
-                _extract(archive, member, Path(scratch).resolve())
+                with writing_in(folder):
+                    _extract(archive, member, Path(scratch).resolve())
                 Path(scratch, member).replace(folder / Path(member).name)
             except (tarfile.TarError, OSError, EOFError, KeyError, zlib.error) as error:
                 raise InputError(

@@ -1,5 +1,6 @@
 """A resumable cache of image embeddings, keyed by weights, preprocessing and image content."""
 
+import io
 import uuid
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -13,7 +14,7 @@ from fairrepro.io.files import atomic_write, value_digest
 from fairrepro.io.folders import cache_dir
 
 # Raise this when `read_image` starts to give other pixels for the same file.
-REVISION = 1
+REVISION = 2
 SHARD_SIZE = 128
 
 
@@ -32,10 +33,7 @@ class EmbeddingCache:
     def holds(self, digests: Sequence[str]) -> np.ndarray:
         """Whether each image, given by the digest of its file, is already embedded."""
         for shard in sorted(set(self.folder.glob("*.npz")) - self._shards_read):
-            with np.load(shard) as stored:
-                self._vectors.update(
-                    zip(stored["digests"].tolist(), stored["vectors"], strict=True)
-                )
+            self._vectors.update(_read_shard(shard))
             self._shards_read.add(shard)
         return np.array([digest in self._vectors for digest in digests], dtype=bool)
 
@@ -65,3 +63,17 @@ class EmbeddingCache:
             np.savez(file, digests=list(images), vectors=vectors)
         self._vectors.update(zip(images, vectors, strict=True))
         self._shards_read.add(shard)
+
+
+def _read_shard(shard: Path) -> dict[str, np.ndarray]:
+    """A damaged shard, which its checksums give away, is dropped: its images are embedded again."""
+    try:
+        content = shard.read_bytes()
+    except FileNotFoundError:  # Another run has just dropped it.
+        return {}
+    try:
+        with np.load(io.BytesIO(content)) as stored:
+            return dict(zip(stored["digests"].tolist(), stored["vectors"], strict=True))
+    except Exception:  # NumPy and zipfile raise many kinds.
+        shard.unlink(missing_ok=True)
+        return {}

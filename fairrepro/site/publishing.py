@@ -14,6 +14,7 @@ from joblib import Parallel, cpu_count, delayed
 from fairrepro.errors import InputError
 from fairrepro.io.files import atomic_write
 from fairrepro.io.folders import cache_dir, chapters, project_root
+from fairrepro.io.seals import is_damaged, seal
 from fairrepro.site.execution import run_chapter
 
 _MATHJAX = "mathjax@3.2.2"
@@ -62,7 +63,7 @@ def _replay(names: list[str], out: Path) -> dict[str, Path]:
 def _mathjax() -> Path:
     """The one script that the pages would otherwise load from elsewhere."""
     script = cache_dir() / "scripts" / _MATHJAX / "tex-svg.js"
-    if script.exists():
+    if script.exists() and not is_damaged(script):
         return script
     if not (npm := shutil.which("npm")):
         raise InputError(
@@ -83,6 +84,7 @@ def _mathjax() -> Path:
             content = archive.extractfile(f"package/es5/{script.name}")
             assert content is not None
             scratch.write_bytes(content.read())
+    seal(script)
     return script
 
 

@@ -54,3 +54,21 @@ def test_a_non_finite_embedding_is_never_stored():
     with pytest.raises(InputError, match="nan is not finite"):
         embed({}, ["nan"], Encoder())
     assert not EmbeddingCache({}).holds(["nan"]).any()
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda content: b"",
+        lambda content: content[:-40],
+        lambda content: content.replace(np.float64(7).tobytes(), np.float64(8).tobytes()),
+    ],
+)
+def test_only_a_damaged_shard_is_embedded_again(cache, damage):
+    embed({}, [7], Encoder())
+    [shard] = cache.rglob("*.npz")
+    embed({}, [1], Encoder())
+    shard.write_bytes(damage(shard.read_bytes()))
+    encoder = Encoder()
+    assert embed({}, [1, 7], encoder) == [1, 7]
+    assert encoder.seen == [Path("7")]

@@ -17,6 +17,7 @@ from safetensors.torch import save_file
 from fairrepro.errors import InputError, unknown
 from fairrepro.io.files import atomic_write, file_digest
 from fairrepro.io.folders import cache_dir
+from fairrepro.io.seals import is_damaged, seal
 from fairrepro.nets.devices import seeded
 from fairrepro.nets.hub import is_cached
 from fairrepro.nets.open_clip.finetuned import folder_settings, load_finetuned, weight_files_at
@@ -184,7 +185,8 @@ class Checkpoint:
 
     def _write_tiny_weights(self) -> Path:
         path = cache_dir() / "generated" / f"{TINY}-{self.tag}.safetensors"
-        if not path.exists():
+        if not path.exists() or is_damaged(path):
             with seeded(_TINY_TAGS.index(self.tag)), atomic_write(path) as scratch:
                 save_file(self.create()[0].state_dict(), scratch)
+            seal(path)
         return path
