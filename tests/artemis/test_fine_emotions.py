@@ -1,6 +1,7 @@
 from itertools import islice
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import f1_score
 
@@ -26,6 +27,20 @@ def test_fine_tuning_learns_and_its_checkpoint_gives_the_same_answers(cache):
     assert loaded["answers"].equals(answers)
     with pytest.raises(InputError, match=r"incomplete\. Missing: classifier"):
         Classifier(base, "cpu", trained=True)
+
+
+def test_a_damaged_classifier_is_tuned_again(cache, monkeypatch):
+    captions = pd.DataFrame({"utterance": ["joy", "grief"]})
+    monkeypatch.setattr(measurements, "_stack", lambda *_: captions)
+    monkeypatch.setattr(measurements, "mix", lambda rows, *_: rows)
+    folder = generated_art.goemotions_folder()
+    tuned = GoEmotions(folder), TextModel(folder / "model", "tiny"), Tuning(epochs=1)
+    with one_thread():
+        first = measurements.caption_emotions.function(None, None, *tuned, None, "cpu")
+        [weights] = (cache / "weights").rglob("*.safetensors")
+        weights.write_bytes(weights.read_bytes()[:-9])
+        again = measurements.caption_emotions.function(None, None, *tuned, None, "cpu")
+    assert again["emotions"].equals(first["emotions"])
 
 
 def test_the_real_comments(real_data):

@@ -1,6 +1,7 @@
 import pytest
 
 from fairrepro.data import generated, generated_art
+from fairrepro.nets.open_clip.checkpoints import Checkpoint
 
 
 @pytest.mark.parametrize(
@@ -11,6 +12,8 @@ from fairrepro.data import generated, generated_art
         lambda: generated.ieat_folder(["a", "b"]),
         generated.mnist_digits,
         generated_art.artemis_folder,
+        generated_art.goemotions_folder,
+        lambda: Checkpoint.parse("tiny-clip/untrained-0").weight_files,
     ],
 )
 def test_damaged_generated_data_is_built_again_and_whole_data_is_not(cache, build):
