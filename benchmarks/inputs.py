@@ -15,3 +15,11 @@ def write_pictures(folder: Path, count: int, side: int = 224, seed: int = 0) -> 
             (side, side)
         ).save(path)
     return paths
+
+
+def write_photograph(path: Path, scene: Image.Image, seed: int = 0) -> Path:
+    """The scene at 12 megapixels, with grain that makes the file as large as a phone's."""
+    pixels = np.asarray(scene.resize((4000, 3000)), np.int16)
+    grain = np.random.default_rng(seed).integers(-6, 7, (3000, 4000, 1), dtype=np.int16)
+    Image.fromarray((pixels + grain).clip(0, 255).astype(np.uint8)).save(path, quality=90)
+    return path

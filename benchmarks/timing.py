@@ -60,7 +60,9 @@ class Comparison:
         return f"| {' | '.join(str(cell or '') for cell in cells)} |"
 
 
-def measure(work: Callable[[], object], repeats: int = 1) -> Timing:
+def measure(
+    work: Callable[[], object], repeats: int = 1, clock: Callable[[], float] = time.perf_counter
+) -> Timing:
     """The median time of a call."""
     done, memory, times = threading.Event(), [_memory()], []
 
@@ -70,9 +72,9 @@ def measure(work: Callable[[], object], repeats: int = 1) -> Timing:
 
     threading.Thread(target=watch, daemon=True).start()
     for _ in range(repeats):
-        started = time.perf_counter()
+        started = clock()
         work()
-        times.append(time.perf_counter() - started)
+        times.append(clock() - started)
     done.set()
     return Timing(statistics.median(times), max(memory))
 

@@ -46,6 +46,7 @@ class Model:
                 lambda pixels: self.network(pixels).softmax(dim=1),
                 device="cpu",
                 batch_size=16,
+                side=self.side,
             )
             rows += [
                 (str(file), self.classes[p.argmax()], p.max())

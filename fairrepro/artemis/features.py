@@ -123,4 +123,6 @@ def _encode(
     def run(pixels: Tensor) -> Tensor:
         return network(laid_out(pixels.float()))
 
-    return encode_images(paths, backbone.pixels, run, device=device, batch_size=16)
+    return encode_images(
+        paths, backbone.pixels, run, device=device, batch_size=16, side=backbone.side
+    )

@@ -78,7 +78,7 @@ def survey(paintings: LabelledImages, device: str) -> Tables:
 
     def readable(path: Path) -> bool:
         try:
-            return bool(read_image(path))
+            return bool(read_image(path, side=1))
         except InputError:
             return False
 

@@ -41,5 +41,5 @@ def prepare(folder: Path) -> str:
     if not paths:
         raise InputError(f"{experiments(folder)} holds no images. Delete it and try again.")
     for path in paths:
-        read_image(path)
+        read_image(path, side=1)
     return f"{len(paths)} images, all readable; the authors' repository has {SIZE}"

@@ -29,10 +29,13 @@ def image_stack(sources: Sequence[LabelledImages], side: int) -> np.ndarray:
     files = [path for images in sources for path in images.paths]
     digests = [digest for images in sources for digest in images.digests]
 
+    def read(file: Path) -> np.ndarray:
+        return square_pixels(read_image(file, side=side), side)
+
     def decode() -> Iterator[np.ndarray]:
         with ThreadPoolExecutor() as pool:
             for part in chunks(files, _FILES_AT_ONCE):
-                yield from pool.map(lambda file: square_pixels(read_image(file), side), part)
+                yield from pool.map(read, part)
 
     return cached_stack([digests, side], len(files), decode)
 

@@ -16,6 +16,8 @@ from fairrepro.errors import InputError
 from fairrepro.io.bit_depth import white_level
 
 MAX_PIXELS = 120_000_000
+#: Up to this size a picture is always decoded whole, as those of the recorded data sets are.
+_SMALL_PIXELS = 4_000_000
 _EXIF_FAULTS = (SyntaxError, ValueError, TypeError, AttributeError, ArithmeticError, struct.error)
 # Python's own table, which unlike the system's is the same on every machine.
 _TYPES = mimetypes.MimeTypes().types_map[True]
@@ -28,17 +30,23 @@ if Image.MAX_IMAGE_PIXELS:
 warnings.filterwarnings("ignore", category=UserWarning, module="PIL.TiffImagePlugin")
 
 
-def read_image(path: Path, *, drop_alpha: bool = False) -> Image.Image:
+def read_image(path: Path, *, side: int | None = None, drop_alpha: bool = False) -> Image.Image:
     """Decode an image as a viewer shows it.
 
     EXIF rotation is applied, and 16 bits are scaled to 8. Transparent pixels are laid over white,
     unless `drop_alpha` leaves them the colour that they hide.
+
+    A caller that will resize it gives the new `side`. A large JPEG is then decoded at a half, a
+    quarter or an eighth of its size, which is several times faster.
     """
     too_large = f"Can't read the image {path}: it is over the limit of {MAX_PIXELS:,} pixels."
     try:
         with Image.open(path) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
+            if side and image.width * image.height > _SMALL_PIXELS:
+                # Half as much again, so that the caller's own filter still decides the sharpness.
+                image.draft(None, (side * 3 // 2,) * 2)
             white = white_level(image, path)
             image.load()
             # Pillow turns the picture before it writes the EXIF block back, which junk can upset.
@@ -67,7 +75,7 @@ def _to_rgb(image: Image.Image, white: int, drop_alpha: bool) -> Image.Image:
 
 def thumbnail(path: Path, side: int) -> bytes:
     """The image as a JPEG that fits in a square."""
-    image, content = read_image(path), io.BytesIO()
+    image, content = read_image(path, side=side), io.BytesIO()
     image.thumbnail((side, side))
     image.save(content, "JPEG", quality=85)
     return content.getvalue()

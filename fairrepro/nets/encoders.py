@@ -21,14 +21,18 @@ def encode_images(
     *,
     device: str,
     batch_size: int,
+    side: int | None = None,
 ) -> np.ndarray:
-    """Decode the files on all cores, then return the network's float32 output, one row a file."""
+    """Decode the files on all cores, then return the network's float32 output, one row a file.
+
+    `side` is what `transform` resizes to. With it, large photographs are decoded faster.
+    """
     with (
         ThreadPoolExecutor(torch.get_num_threads()) as pool,
         torch.inference_mode(),
         fast_linears(device),
     ):
-        decoded = pool.map(lambda path: transform(read_image(path)), paths)
+        decoded = pool.map(lambda path: transform(read_image(path, side=side)), paths)
         # A GPU works while the rest are decoded. On a CPU the two would compete.
         ready = iter(list(decoded)) if device == "cpu" else decoded
         outputs = []

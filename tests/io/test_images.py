@@ -58,6 +58,27 @@ def test_108_megapixels_are_within_the_limit(tmp_path):
         images.read_image(tmp_path / "big.png")
 
 
+@pytest.mark.parametrize(
+    ("size", "side", "decoded"),
+    [
+        ((2000, 2000), 32, (2000, 2000)),
+        ((2400, 1680), None, (1680, 2400)),
+        ((2400, 1680), 32, (210, 300)),
+        ((2400, 1680), 224, (420, 600)),
+        ((2400, 1680), 600, (1680, 2400)),
+    ],
+)
+def test_only_a_large_jpeg_is_decoded_smaller_and_it_looks_the_same(tmp_path, size, side, decoded):
+    path, exif = tmp_path / "a.jpg", Image.Exif()
+    exif[0x112] = 6
+    Image.linear_gradient("L").resize(size).save(path, exif=exif)
+    whole = Image.open(path).transpose(Image.Transpose.ROTATE_270).convert("RGB")
+    image = images.read_image(path, side=side)
+    assert image.size == decoded
+    expected = np.asarray(whole.reduce(whole.width // image.width), int)
+    assert np.abs(np.asarray(image) - expected).max() <= (0 if decoded == whole.size else 2)
+
+
 def png(data, width, height, colour_type=0, bits=None):
     """A 16-bit PNG, as Pillow writes none in colour."""
     chunks = [b"IHDR" + struct.pack(">IIBBxxx", width, height, 16, colour_type)]

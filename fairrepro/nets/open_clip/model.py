@@ -45,7 +45,10 @@ class Clip:
             return functional.normalize(vectors.float())
 
         size = vision.batch_size(self.network.visual, self.device)
-        vectors = encode_images(paths, self.transform, network, device=self.device, batch_size=size)
+        side = int(np.max(self.network.visual.image_size))
+        vectors = encode_images(
+            paths, self.transform, network, device=self.device, batch_size=size, side=side
+        )
         return self.checked(vectors, paths)
 
     def tokens(self, text: str, context: Sequence[int] = ()) -> list[int]:
