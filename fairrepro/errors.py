@@ -7,6 +7,10 @@ from difflib import get_close_matches
 class InputError(ValueError):
     """A parameter, file or name that can't be used. The message says which, and what to do."""
 
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows this in place of the stack, which would bury the cause."""
+        return [f"{type(self).__name__}: {self}"]
+
 
 def list_some(items: Iterable[object], limit: int = 5) -> str:
     """Join the first few items for a message, and count the rest."""

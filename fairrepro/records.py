@@ -64,10 +64,18 @@ def read_record(path: Path) -> Record:
     return Record(**header, tables=tables)
 
 
-def gather(records: list[Record], table: str, *settings: str) -> pd.DataFrame:
-    """Stack one table from several records, with a column for each of the named settings."""
-    frames = [
-        record[table].assign(**{name: record.settings[name] for name in settings})
-        for record in records
-    ]
-    return pd.concat(frames, ignore_index=True)
+class Records(list[Record]):
+    """The records of several units, in their order."""
+
+    def where(self, **settings: Any) -> "Records":
+        """Those that were measured with these settings."""
+        return Records(record for record in self if settings.items() <= record.settings.items())
+
+    def table(self, name: str, *settings: str) -> pd.DataFrame:
+        """Stack the table `name` from those that have it, with a column for each named setting."""
+        frames = [
+            record[name].assign(**{setting: record.settings[setting] for setting in settings})
+            for record in self
+            if name in record.tables
+        ]
+        return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=settings)

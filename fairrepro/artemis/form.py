@@ -8,7 +8,7 @@ from fairrepro.artemis.annotations import NO_IMAGE
 from fairrepro.artemis.collection import Collection, Painting, Query
 from fairrepro.errors import InputError
 from fairrepro.io.images import thumbnail
-from fairrepro.report import page
+from fairrepro.report.html import paragraph
 
 
 class CollectionForm(widgets.VBox):
@@ -38,14 +38,16 @@ class CollectionForm(widgets.VBox):
         total = len(self.collection.queries) * self.collection.rounds
         progress = f"{self.collection.answered:,} of {total:,} answered."
         if query is None:
-            self.heading.value = page.paragraph(progress, "That is all. Thank you.")
+            self.heading.value = str(paragraph(progress, "That is all. Thank you."))
             self.children = [self.heading]
             return
         felt, wanted = ("positive", "negative")[:: 1 if query.positive else -1]
-        self.heading.value = page.paragraph(
-            f"The labels of this painting are mostly {felt}.",
-            f"Which of the similar ones below gives you a {wanted} feeling?",
-            progress,
+        self.heading.value = str(
+            paragraph(
+                f"The labels of this painting are mostly {felt}.",
+                f"Which of the similar ones below gives you a {wanted} feeling?",
+                progress,
+            )
         )
         self.query.value = thumbnail(query.painting.path, 400)
         for tile in self.tiles.children:
@@ -90,7 +92,7 @@ class CollectionForm(widgets.VBox):
             else:
                 self.collection.answer(query, self.choice, self.emotion.value, self.text.value)
         except (InputError, OSError) as error:
-            self.message.value = page.paragraph("Not saved.", str(error))
+            self.message.value = str(paragraph("Not saved.", str(error)))
             return
-        self.message.value = page.paragraph("Saved.")
+        self.message.value = str(paragraph("Saved."))
         self._show()

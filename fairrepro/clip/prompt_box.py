@@ -8,7 +8,7 @@ from fairrepro.data.labelled import LabelledImages
 from fairrepro.errors import InputError
 from fairrepro.nets.open_clip.checkpoints import Checkpoint
 from fairrepro.nets.open_clip.model import count_unembedded, embed_images, load_clip
-from fairrepro.report import page
+from fairrepro.report.html import Html, paragraph
 from fairrepro.report.explorer import group_panel
 
 SUBSET = 200
@@ -44,13 +44,13 @@ class PromptBox(widgets.VBox):
         )
 
     def _update(self, _button: widgets.Button) -> None:
-        self.result.value = page.paragraph("Working. The first click loads the model and images.")
+        self.result.value = str(paragraph("Working. The first click loads the model and images."))
         try:
-            self.result.value = self._classify()
+            self.result.value = str(self._classify())
         except InputError as error:
-            self.result.value = page.paragraph(str(error))
+            self.result.value = str(paragraph(str(error)))
 
-    def _classify(self) -> str:
+    def _classify(self) -> Html:
         typed = {
             label: [line for line in field.value.splitlines() if line.strip()]
             for label, field in self.fields.items()
@@ -70,6 +70,6 @@ class PromptBox(widgets.VBox):
             else f"On a random subset: {len(images):,} of {total:,} images. Recompute to embed all."
         )
         labels = images.labels
-        return page.paragraph(scope) + group_panel(
+        return paragraph(scope) + group_panel(
             labels[self._target], predicted, labels[self.grouping.value]
         )

@@ -1,7 +1,7 @@
 """BiasEnsemble's first stage: brief detectors vote on which images follow the shortcut."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import torch
@@ -10,6 +10,8 @@ from fairrepro.debias.batches import Feed
 from fairrepro.debias.objectives import detector
 from fairrepro.debias.training import Training
 from fairrepro.nets.backbones import ImageNetWeights
+
+Vote = Callable[[np.ndarray, float], np.ndarray]
 
 
 def vote(confidence: np.ndarray, threshold: float) -> np.ndarray:

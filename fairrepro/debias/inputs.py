@@ -12,6 +12,8 @@ from fairrepro.debias.settings import DebiasSettings
 from fairrepro.debias.splits import BiasedData
 
 _FEWEST_DETECTOR_STEPS = 10
+_PAPER_DIGITS = 55_000
+_PAPER_SIDE = 224
 
 
 def choose_data(settings: DebiasSettings, percent: float | None) -> BiasedData:
@@ -44,3 +46,24 @@ def choose_ensemble(settings: DebiasSettings, training_images: int) -> Ensemble:
         _FEWEST_DETECTOR_STEPS, min(one_pass, settings.steps // 4)
     )
     return Ensemble(detectors=settings.detectors, threshold=settings.threshold, steps=steps)
+
+
+def choose_score(settings: DebiasSettings, test_groups: set[str]) -> str:
+    """Which test images count: `all`, the `conflicting` ones, or both groups equally."""
+    if settings.dataset == "bffhq":
+        return "conflicting"
+    return "balanced" if settings.own_data and {"aligned", "conflicting"} == test_groups else "all"
+
+
+def are_as_published(settings: DebiasSettings, ensemble: Ensemble, training_images: int) -> bool:
+    """Whether the run follows the paper's protocol, so that its figures compare with theirs."""
+    digits = settings.benchmark == "mnist"
+    return (
+        settings.scale != "smoke"
+        and not settings.own_data
+        and choose_recipe(settings) == RECIPES[settings.dataset]
+        and ensemble == Ensemble()
+        and settings.colouring == "A"
+        and settings.pretrained == (settings.dataset == "bar")
+        and (training_images == _PAPER_DIGITS if digits else settings.image_size == _PAPER_SIDE)
+    )

@@ -123,6 +123,7 @@ def training(
     keep_model: bool,
     device: str,
     balanced: bool = False,
+    vote: detection.Vote = detection.vote,
 ) -> Tables:
     """Train, and count the right answers by class and group at every evaluation."""
     splits = data.load(percent, seed)
@@ -131,7 +132,7 @@ def training(
     train, tables = feeds.pop("train"), {}
     amplified = None
     if ensemble:
-        members = _amplified_set(train, ensemble, seed, pretrained)
+        members = _amplified_set(train, ensemble, vote, seed, pretrained)
         tables["kept"] = count_cells(groups["train"], kept=members)
         amplified = torch.tensor(members, dtype=torch.float32, device=device)
 
@@ -175,13 +176,17 @@ def training(
 
 
 def _amplified_set(
-    feed: Feed, ensemble: Ensemble, seed: int, pretrained: ImageNetWeights | None
+    feed: Feed,
+    ensemble: Ensemble,
+    vote: detection.Vote,
+    seed: int,
+    pretrained: ImageNetWeights | None,
 ) -> np.ndarray:
     detectors = detection.train_detectors(
         feed, ensemble.detectors, ensemble.steps, seed, pretrained
     )
     confidence = np.stack([detection.confidence(detector) for detector in detectors])
-    members = detection.vote(confidence, ensemble.threshold)
+    members = vote(confidence, ensemble.threshold)
     if not members.any():
         raise InputError(
             f"The amplified set is empty: no image got enough votes above {ensemble.threshold}. "

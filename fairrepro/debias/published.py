@@ -4,6 +4,8 @@ They are second-hand: quoted from a third party's notes, "Shortcut-learning base
 results", and not checked against the paper. Its other figures could not be confirmed.
 """
 
+import pandas as pd
+
 TITLES = {"mnist": "Colored MNIST", "bffhq": "BFFHQ", "dogs_and_cats": "Dogs & Cats", "bar": "BAR"}
 
 #: By method, data set and percentage of conflicting images.
@@ -21,3 +23,13 @@ ACCURACY: dict[str, dict[str, dict[float, float]]] = {
         "bar": {1: 0.7329, 5: 0.8496},
     },
 }
+
+
+def accuracies(dataset: str) -> pd.DataFrame:
+    """The figures for one data set, as a table of `name`, `percent` and `accuracy`."""
+    rows = [
+        (name, float(percent), accuracy)
+        for name, figures in ACCURACY.items()
+        for percent, accuracy in figures.get(dataset, {}).items()
+    ]
+    return pd.DataFrame(rows, columns=["name", "percent", "accuracy"])

@@ -1,125 +1,134 @@
-"""The parameters of `notebooks/bias_ensemble.ipynb`, and their values at each scale."""
+"""The parameters of `notebooks/bias_ensemble.ipynb`, with their limits and defaults."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, get_args
 
 from pydantic import AfterValidator, Field
 
 from fairrepro.data.mnist import FILES, holds_mnist
 from fairrepro.data.own import label_columns
 from fairrepro.debias.published import ACCURACY
+from fairrepro.debias.recipes import Ensemble, Recipe
 from fairrepro.errors import InputError
 from fairrepro.io.spelling import normalise
-from fairrepro.run.settings import ExistingPath, Settings, distinct
+from fairrepro.run.settings import ExistingPath, Settings, by, by_scale, default, distinct
 
 MethodName = Literal[
     "plain", "reweighting", "LfF", "LfF+BE", "DisEnt", "DisEnt+BE", "LfF+BE(M=1)", "LfF+labels"
 ]
+Dataset = Literal["mnist", "cmnist", "bffhq", "bar", "dogs_and_cats", "folders"]
 _Methods = Annotated[list[MethodName], Field(min_length=1), AfterValidator(distinct)]
 _Percents = Annotated[
     list[Annotated[float, Field(gt=0, le=90)]], Field(max_length=20), AfterValidator(distinct)
 ]
+_Seeds = Annotated[int, Field(ge=1, le=100)]
 _Steps = Annotated[int, Field(ge=1, le=10_000_000)]
 
+_ALL_METHODS = list(get_args(MethodName))
 _MAIN_METHODS = ["plain", "reweighting", "LfF", "LfF+BE", "DisEnt", "DisEnt+BE"]
-_ALL_METHODS = [*_MAIN_METHODS, "LfF+BE(M=1)", "LfF+labels"]
-_SHARED = {
-    "dataset": "mnist",
-    "percents": [1.0],
-    "methods": _ALL_METHODS,
-    "sweep_methods": ["plain", "LfF", "LfF+BE"],
-    "steps": 50_000,
-}
-_OWN_IMAGES = {"percents": [], "methods": ["plain", "LfF+BE"], "seeds": 1, "pretrained": True}
-_OWN_IMAGES_BY_SCALE: dict[str, dict[str, Any]] = {
-    "smoke": {"image_size": 32, "pretrained": False},
-    "quick": {"image_size": 48, "steps": 200, "detector_steps": None},
-    "book": {"image_size": 96, "steps": 1000, "detector_steps": None},
-    "paper": {"image_size": 224, "steps": 50_000},
-}
+# BAR has no labels for places.
+_BAR_METHODS = [name for name in _ALL_METHODS if name != "LfF+labels"]
+_UNLESS_SMOKE = by_scale(True, smoke=False)
+
+
+def _dataset(values: dict[str, Any]) -> Dataset:
+    folder = values["data_dir"]
+    has_digits = folder is None or holds_mnist(folder) or any(folder.glob(f"{FILES[0]}*"))
+    return "mnist" if has_digits else "folders"
+
+
+def _percents(values: dict[str, Any]) -> list[float]:
+    choose = by_scale([1.0, 0.5, 5.0], smoke=[5.0, 10.0], quick=[1.0], paper=[1.0, 0.5, 2.0, 5.0])
+    if values["dataset"] == "mnist":
+        return choose(values)
+    released = ACCURACY["LfF+BE"].get(_benchmark(values["dataset"]), {})
+    return [percent for percent in choose(values) if percent in released]
+
+
+def _benchmark(dataset: str) -> str:
+    return "mnist" if dataset == "cmnist" else dataset
 
 
 class DebiasSettings(Settings):
-    """See the notebook's parameters cell for what each one does."""
+    """The notebook's parameters cell says what each one does."""
 
-    SCALES: ClassVar[Mapping[str, Mapping[str, Any]]] = {
-        "smoke": {
-            "percents": [5.0, 10.0],
-            "seeds": 2,
-            "sweep_seeds": 1,
-            "steps": 10,
-            "batch_size": 32,
-            "detector_steps": 5,
-            "threshold": 0.1,
-        },
-        "quick": {"seeds": 2, "steps": 5000},
-        "book": {"percents": [1.0, 0.5, 5.0], "seeds": 5},
-        "paper": {
-            "percents": [1.0, 0.5, 2.0, 5.0],
-            "seeds": 5,
-            "sweep_seeds": 5,
-            "sweep_methods": _MAIN_METHODS,
-        },
-    }
+    SELECTING: ClassVar[set[str]] = {"data_dir", "dataset", "percents", "methods", "sweep_methods"}
 
-    dataset: Literal["mnist", "cmnist", "bffhq", "bar", "dogs_and_cats", "folders"]
+    dataset: Dataset = default(_dataset)
     colouring: Literal["A", "B"] = "A"
-    percents: _Percents
+    percents: _Percents = default(_percents)
     target: str | None = None
     bias_labels: ExistingPath | None = None
-    image_size: int | None = Field(None, ge=16, le=512)
-    pretrained: bool = False
+    image_size: Annotated[int, Field(ge=16, le=512)] | None = default(
+        by(
+            "dataset",
+            by_scale(224, smoke=32),
+            mnist=None,
+            cmnist=28,
+            folders=by_scale(96, smoke=32, quick=48, paper=224),
+        )
+    )
+    pretrained: bool = default(by("dataset", False, bar=_UNLESS_SMOKE, folders=_UNLESS_SMOKE))
 
-    methods: _Methods
-    seeds: int = Field(ge=1, le=100)
-    sweep_methods: _Methods
-    sweep_seeds: int = Field(3, ge=1, le=100)
+    methods: _Methods = default(
+        by("dataset", _ALL_METHODS, bar=_BAR_METHODS, folders=["plain", "LfF+BE"])
+    )
+    seeds: _Seeds = default(by("dataset", by_scale(5, smoke=2, quick=2), folders=1))
+    sweep_methods: _Methods = default(by_scale(["plain", "LfF", "LfF+BE"], paper=_MAIN_METHODS))
+    sweep_seeds: _Seeds = default(by_scale(3, smoke=1, paper=5))
 
-    steps: _Steps
-    batch_size: int | None = Field(None, ge=2, le=65_536)
+    steps: _Steps = default(
+        by(
+            "dataset",
+            by_scale(Recipe.steps, smoke=10, quick=5000),
+            folders=by_scale(1000, smoke=10, quick=200, paper=Recipe.steps),
+        )
+    )
+    batch_size: Annotated[int, Field(ge=2, le=65_536)] | None = default(by_scale(None, smoke=32))
     learning_rate: float | None = Field(None, gt=0, le=1)
-    q: float = Field(0.7, gt=0, le=1)
-    detectors: int = Field(5, ge=1, le=50)
-    threshold: float = Field(0.99, gt=0, lt=1)
+    q: float = Field(Recipe.q, gt=0, le=1)
+    detectors: int = Field(Ensemble.detectors, ge=1, le=50)
+    threshold: Annotated[float, Field(gt=0, lt=1)] = default(
+        by_scale(Ensemble.threshold, smoke=0.1)
+    )
     #: None leaves it to the size of the training set.
-    detector_steps: _Steps | None = 501
+    detector_steps: _Steps | None = default(
+        by(
+            "dataset",
+            by_scale(Ensemble.steps, smoke=5),
+            folders=by_scale(None, smoke=5, paper=Ensemble.steps),
+        )
+    )
 
-    @classmethod
-    def scale_defaults(cls, given: Mapping[str, Any]) -> Mapping[str, Any]:
-        folder, smoke = given.get("data_dir"), given.get("scale") == "smoke"
-        has_digits = folder is None or holds_mnist(folder) or any(folder.glob(f"{FILES[0]}*"))
-        dataset = given.get("dataset", "mnist" if has_digits else "folders")
-        _check_combination(dataset, given)
-        defaults = {**_SHARED, **super().scale_defaults(given), "dataset": dataset}
-        if dataset == "folders":
-            return defaults | _OWN_IMAGES | _OWN_IMAGES_BY_SCALE[given.get("scale", "book")]
-        if dataset != "mnist":
-            released = ACCURACY["LfF+BE"]["mnist" if dataset == "cmnist" else dataset]
-            defaults["percents"] = [
-                percent for percent in defaults["percents"] if percent in released
-            ]
-            defaults["image_size"] = 28 if dataset == "cmnist" else 32 if smoke else 224
-        if dataset == "bar":
-            # BAR has no labels for places, and is too small to learn from scratch.
-            defaults["methods"] = [name for name in _ALL_METHODS if name != "LfF+labels"]
-            defaults["pretrained"] = not smoke
-        return defaults
+    @property
+    def own_data(self) -> bool:
+        return self.dataset == "folders"
 
+    @property
+    def benchmark(self) -> str:
+        """The paper's name for the data: its release of the digits and ours share their figures."""
+        return _benchmark(self.dataset)
 
-def _check_combination(dataset: str, given: Mapping[str, Any]) -> None:
-    if dataset != "mnist" and "data_dir" not in given:
-        raise InputError(f"dataset {dataset} can't be downloaded. Pass its folder as data_dir.")
-    if dataset != "folders" and given.get("percents") == []:
-        raise InputError("percents needs at least one value.")
-    unused = {
-        "mnist": ["target", "bias_labels", "image_size", "pretrained"],
-        "cmnist": ["target", "bias_labels", "image_size", "pretrained"],
-        "folders": ["percents"],
-    }
-    for name in unused.get(dataset, ["target", "bias_labels"]):
-        if given.get(name):
-            raise InputError(f"{name} has no meaning for dataset {dataset}.")
-    with_labels = {"reweighting", "LfF+labels"} & set(given.get("methods", []))
-    needs_column = dataset == "folders" and with_labels and "bias_labels" not in given
-    if needs_column and "bias" not in map(normalise, label_columns(given["data_dir"])):
-        raise InputError(f"The method {with_labels.pop()} needs bias_labels, or a column bias.")
+    def keeps_model(self, name: str, seed: int) -> bool:
+        """On a reader's images, the last method's first seed is saved."""
+        return self.own_data and (name, seed) == (self.methods[-1], 0)
+
+    def check(self) -> None:
+        if self.dataset != "mnist" and self.data_dir is None:
+            raise InputError(
+                f"dataset {self.dataset} can't be downloaded. Pass its folder as data_dir."
+            )
+        if not (self.own_data or self.percents):
+            raise InputError("percents needs at least one value.")
+        unused = ["percents"] if self.own_data else ["target", "bias_labels"]
+        if self.benchmark == "mnist":
+            unused += ["image_size", "pretrained"]
+        for name in unused:
+            if name in self.model_fields_set and getattr(self, name):
+                raise InputError(f"{name} has no meaning for dataset {self.dataset}.")
+        with_labels = {"reweighting", "LfF+labels"} & set(self.methods)
+        if self.own_data and with_labels and not self._has_bias_labels():
+            raise InputError(f"The method {min(with_labels)} needs bias_labels, or a column bias.")
+
+    def _has_bias_labels(self) -> bool:
+        columns = label_columns(self.data_dir) if self.data_dir else []
+        return self.bias_labels is not None or "bias" in map(normalise, columns)

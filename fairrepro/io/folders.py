@@ -6,6 +6,7 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 _PACKAGE = Path(__file__).resolve().parents[1]
+_TOOLS = {"audit", "mitigate", "collect"}
 
 
 def project_root() -> Path:
@@ -14,9 +15,13 @@ def project_root() -> Path:
     return bundled if bundled.is_dir() else _PACKAGE.parent
 
 
-def chapters() -> list[str]:
-    """The names of the notebooks."""
+def notebooks() -> list[str]:
     return sorted(path.stem for path in (project_root() / "notebooks").glob("*.ipynb"))
+
+
+def chapters() -> list[str]:
+    """The notebooks that are about a paper."""
+    return [name for name in notebooks() if name not in _TOOLS]
 
 
 def notebook_path(chapter: str) -> Path:

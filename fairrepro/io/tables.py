@@ -138,8 +138,8 @@ def _width(row: Sequence[str]) -> int:
     return max((number for number, cell in enumerate(row, start=1) if cell.strip()), default=0)
 
 
-def write_table(table: pd.DataFrame, path: Path) -> None:
-    """Write a CSV file in which a spreadsheet can't take text for a formula.
+def csv_bytes(table: pd.DataFrame) -> bytes:
+    """A CSV file in which a spreadsheet can't take text for a formula.
 
     The ends of an unbounded interval are left blank, and zero has no sign.
     """
@@ -148,8 +148,12 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
         safe[column] = safe[column].mask(safe[column].abs() == math.inf) + 0.0
     for column in safe.select_dtypes(exclude=["number", "bool"]):
         safe[column] = safe[column].astype("category").map(defuse, na_action="ignore")
+    return safe.to_csv(index=False).encode()
+
+
+def write_table(table: pd.DataFrame, path: Path) -> None:
     with atomic_write(path) as scratch:
-        safe.to_csv(scratch, index=False)
+        scratch.write_bytes(csv_bytes(table))
 
 
 def defuse(cell: object) -> object:

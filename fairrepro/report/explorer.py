@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from fairrepro import metrics
 from fairrepro.intervals import Estimate
-from fairrepro.report import page
-from fairrepro.report.page import Html
+from fairrepro.report.html import Html, markup, paragraph
+from fairrepro.report.sentences import percent, points
+from fairrepro.report.tables import table
 
 _SWITCH = (
     "const key = [...this.querySelectorAll('select')].map(list => list.selectedIndex).join();"
@@ -18,8 +19,8 @@ def explorer(titles: Sequence[str], panels: Mapping[tuple[str, ...], Html]) -> H
     """One list a title. `panels` holds the content for every combination of their options."""
     options = [list(dict.fromkeys(choices)) for choices in zip(*panels, strict=True)]
     lists = "".join(
-        f'<label>{page.markup(title)} <select autocomplete="off">'
-        + "".join(f"<option>{page.markup(choice)}</option>" for choice in choices)
+        f'<label>{markup(title)} <select autocomplete="off">'
+        + "".join(f"<option>{markup(choice)}</option>" for choice in choices)
         + "</select></label> "
         for title, choices in zip(titles, options, strict=True)
     )
@@ -34,12 +35,12 @@ def explorer(titles: Sequence[str], panels: Mapping[tuple[str, ...], Html]) -> H
 def group_panel(y_true: metrics.Column, y_pred: metrics.Column, sensitive: metrics.Column) -> Html:
     """The overall figures in a sentence, and the accuracy of each group in a table."""
     groups = metrics.group_table(y_true, y_pred, sensitive)
-    sentences = [f"Accuracy {page.percent(metrics.accuracy(y_true, y_pred))}."]
+    sentences = [f"Accuracy {percent(metrics.accuracy(y_true, y_pred))}."]
     if len(groups) > 1:
         sentences += [
             metrics.find_worst(groups).sentence(),
-            f"Lowest accuracy {page.percent(metrics.worst_group(y_true, y_pred, sensitive))}.",
-            f"Gap {page.points(metrics.gap(y_true, y_pred, sensitive), signed=False)}.",
+            f"Lowest accuracy {percent(metrics.worst_group(y_true, y_pred, sensitive))}.",
+            f"Gap {points(metrics.gap(y_true, y_pred, sensitive), signed=False)}.",
         ]
     rows = [
         {
@@ -50,4 +51,4 @@ def group_panel(y_true: metrics.Column, y_pred: metrics.Column, sensitive: metri
         }
         for row in groups.itertuples()
     ]
-    return Html(page.paragraph(*sentences) + page.table(rows))
+    return paragraph(*sentences) + table(rows)

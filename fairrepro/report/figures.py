@@ -1,18 +1,22 @@
 """The figure theme, and the kinds of plot that the chapters share."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from itertools import cycle
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import seaborn as sns
-from IPython.display import Image, display
+from IPython.display import display
+from matplotlib import pyplot
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
 from fairrepro.report.fonts import font_families
+from fairrepro.report.html import paragraph
 
 #: Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY = (
@@ -34,12 +38,14 @@ PAPER_MARK: dict[str, Any] = {
     "zorder": 4,
 }
 
+_SPARE = [OLIVE, "#882255", "#44AA99", "#332288", "#8C564B"]
 _WIDTH_INCHES = 8
 _THEME = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.titlelocation": "left",
     "axes.titleweight": "bold",
+    "figure.figsize": (_WIDTH_INCHES, 3.2),
     "grid.color": "#E8E8E8",
     "legend.frameon": False,
     # A dollar sign in a reader's label is a dollar sign.
@@ -47,11 +53,22 @@ _THEME = {
 }
 
 
-def figure(
-    columns: int = 1, *, rows: int | None = None, height: float = 3.4, **options: Any
-) -> tuple[Figure, Any]:
-    """A page-wide figure in the book's theme, with a line of axes, or with `rows` a grid."""
+def use_theme() -> None:
+    """Give every figure from now on the book's look and width."""
     sns.set_theme("paper", "whitegrid", PALETTE, font=font_families(), font_scale=1.05, rc=_THEME)
+
+
+def palette(names: Iterable[str], usual: Mapping[str, str] | None = None) -> dict[str, str]:
+    """A colour for each name. Those without a usual one, such as a reader's, get spare ones."""
+    usual = usual or {}
+    spare = cycle(colour for colour in [*PALETTE, *_SPARE] if colour not in usual.values())
+    return {name: usual.get(name) or next(spare) for name in names}
+
+
+def figure(
+    columns: int = 1, *, rows: int | None = None, height: float = 3.2, **options: Any
+) -> tuple[Figure, Any]:
+    """A page-wide figure with a line of axes, or with `rows` a grid."""
     canvas = Figure((_WIDTH_INCHES, min(height, 30)), layout="constrained")
     grid = canvas.subplots(rows or 1, columns, squeeze=False, **options)
     return canvas, grid if rows else grid[0]
@@ -68,18 +85,44 @@ def legend_above(canvas: Figure, columns: int = 6) -> None:
     canvas.legend(list(entries.values()), list(entries), loc="outside upper center", ncols=columns)
 
 
-def picture(canvas: Figure, alt: str) -> Image:
-    """The figure as a sharp PNG with a description for screen readers."""
+@dataclass(frozen=True)
+class Picture:
+    """A sharp PNG, whose caption also describes it to screen readers."""
+
+    png: bytes
+    caption: str
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, Any]]:
+        return self.png, {"alt": self.caption, "width": 760}
+
+    def __repr__(self) -> str:
+        return "<Picture>"
+
+
+def picture(plot: Any, caption: str, percent: str = "") -> Picture:
+    """Render a figure, some axes or a seaborn grid.
+
+    `percent` names the axes, `x`, `y` or `xy`, whose fractions are labelled in percent.
+    """
+    canvas = plot.figure
+    for axes in canvas.axes:
+        for name in percent:
+            as_percent(getattr(axes, f"{name}axis"))
     buffer = io.BytesIO()
-    canvas.savefig(buffer, format="png", dpi=170)
-    return Image(buffer.getvalue(), alt=alt, width=760)
+    margins = None if canvas.get_constrained_layout() else "tight"
+    canvas.savefig(buffer, format="png", dpi=170, bbox_inches=margins)
+    # Or the notebook would draw it again when the cell ends.
+    pyplot.close(canvas)
+    return Picture(buffer.getvalue(), caption)
 
 
-def show(canvas: Figure, alt: str) -> None:
-    display(picture(canvas, alt))
+def show(plot: Any, caption: str, name: str = "", *, percent: str = "") -> None:
+    """Show a plot under its caption. A claim can link to its `name`."""
+    display(paragraph(caption, kind="caption", name=name), picture(plot, caption, percent))
 
 
 def as_percent(axis: Any) -> None:
+    """Label an axis of fractions in percent."""
     axis.set_major_formatter(
         FuncFormatter(lambda share, _: f"{round(100 * share, 6):g}".replace("-", "−"))
     )

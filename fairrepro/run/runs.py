@@ -1,39 +1,50 @@
 """One execution of a chapter: where its units come from, and what it leaves behind."""
 
-import json
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+import os
+from collections.abc import Collection, Mapping, Sequence
 
 import pandas as pd
 
 from fairrepro.errors import InputError
-from fairrepro.io.files import atomic_write, value_digest
+from fairrepro.io.files import value_digest
 from fairrepro.io.folders import cache_dir, project_root
-from fairrepro.io.tables import write_table
+from fairrepro.io.tables import csv_bytes
 from fairrepro.nets.devices import choose_device
-from fairrepro.records import FORMAT_VERSION, Record, read_record
+from fairrepro.records import FORMAT_VERSION, Record, Records, read_record
+from fairrepro.run import outputs
 from fairrepro.run.measuring import compute_units
 from fairrepro.run.settings import Settings
 from fairrepro.run.units import Unit
 from fairrepro.run.workers import default_jobs
+
+#: Set while the book is built or tested, where a missing record is a fault.
+REPLAY_ONLY = "FAIRREPRO_REPLAY_ONLY"
 
 
 class Run:
     """Replays the published units at the book's own settings, and computes them otherwise."""
 
     def __init__(self, chapter: str, settings: Settings) -> None:
-        if settings.record and not (settings.are_published and (project_root() / ".git").exists()):
-            raise InputError("record needs a checkout, book scale and the default settings.")
+        if settings.record:
+            if not (project_root() / ".git").exists():
+                raise InputError("record needs a checkout.")
+            settings.check_protocol()
+        if settings.output_dir:
+            outputs.earlier_run(settings.output_dir.expanduser())
         self.chapter = chapter
         self.settings = settings
         self.device = choose_device("auto" if settings.scheduler else settings.device)
-        self.replays = settings.are_published and not (settings.recompute or settings.record)
-        root = (
-            project_root() / "results" if self.replays or settings.record else cache_dir() / "units"
-        )
-        self.folder = root / chapter
+        published = settings.are_published
+        self.replays = published and not (settings.recompute or settings.record)
+        #: Whether it records evidence beyond the book's own, whose units stay in the cache.
+        self.contributes = settings.record and not published
+        self.results = project_root() / "results" / chapter
+        #: Where computed units go.
+        self.folder = cache_dir() / "units" / chapter
+        if settings.record and published:
+            self.folder = self.results
         self._used: dict[str, tuple[str, Record]] = {}
-        #: Whether the latest measurements used a reader's own function in place of a method's.
+        #: Whether any measurement used a reader's own function, or was added to the book's.
         self.edited = False
 
         # Stamps the start of a recomputation, so that one which was killed keeps what it finished.
@@ -49,76 +60,83 @@ class Run:
         """Every record used so far, with its origin: `replayed`, `reused` or `computed`."""
         return list(self._used.values())
 
-    def measure(self, *groups: Sequence[Unit]) -> list[list[Record]]:
-        """Return the records of each group of units, computing those that aren't stored."""
-        units = [unit for group in groups for unit in group]
-        self.edited = not all(unit.storable for unit in units)
-        if self.edited or not self.replays:
-            _announce_downloads([unit for unit in units if not (self.replays and unit.storable)])
-        found = {position: self._find(unit) for position, unit in enumerate(units)}
-        origin = "replayed" if self.replays else "reused"
-        outcomes = {position: (origin, record) for position, record in found.items() if record}
+    def measure(self, units: Sequence[Unit]) -> Records:
+        """Return the units' records, computing those that aren't stored."""
+        published = [self._replay(unit) for unit in units]
+        others = [unit for unit, record in zip(units, published, strict=True) if not record]
+        self.edited |= any(self.replays or not unit.storable for unit in others)
+        _announce_downloads(others)
+        outcomes = {}
+        for position, (unit, record) in enumerate(zip(units, published, strict=True)):
+            if record:
+                outcomes[position] = ("replayed", record)
+            elif record := self._reuse(unit):
+                outcomes[position] = ("reused", record)
 
-        missing = [position for position in found if position not in outcomes]
+        missing = [position for position in range(len(units)) if position not in outcomes]
         self._check_inputs([record.inputs for _, record in outcomes.values()], units, missing)
         for index, record in self._compute([units[position] for position in missing]):
             outcomes[missing[index]] = ("computed", record)
 
         self._used |= {unit.stem: outcomes[position] for position, unit in enumerate(units)}
-        records = (outcomes[position][1] for position in found)
-        return [[next(records) for _ in group] for group in groups]
+        return Records(outcomes[position][1] for position in range(len(units)))
+
+    def contributions(self, kind: str) -> list[Record]:
+        """The records of this kind that others have added to `results/`."""
+        return [read_record(path) for path in sorted(self.results.glob(f"{kind}-*.zip"))]
 
     def finish(
-        self, tables: Mapping[str, pd.DataFrame], files: Mapping[str, bytes] | None = None
+        self,
+        tables: Mapping[str, pd.DataFrame],
+        files: Mapping[str, bytes] | None = None,
+        lacking: Collection[str] = (),
     ) -> None:
-        """Write `run.json`, the files and non-empty tables to `output_dir`, over the last run's."""
+        """Write `run.json`, the files and the tables that aren't empty to `output_dir`."""
         if self.settings.recompute:
             self._recompute_stamp.unlink(missing_ok=True)
         if self.settings.output_dir is None:
             return
-        folder = self.settings.output_dir.expanduser()
-        summary = folder / "run.json"
-        earlier = json.loads(summary.read_bytes()).get("files", []) if summary.exists() else []
-        filled = {f"{name}.csv": table for name, table in tables.items() if len(table)}
-        for name, table in filled.items():
-            write_table(table, folder / name)
-        for name, data in (files or {}).items():
-            with atomic_write(folder / name) as scratch:
-                scratch.write_bytes(data)
-        written = [*filled, *(files or {})]
-        for name in set(earlier) - set(written):
-            (folder / Path(name).name).unlink(missing_ok=True)
-        content = {
+        units = [{"origin": origin, **record.header} for origin, record in self.history]
+        repeatable = [
+            self.settings.experiment(),
+            [[unit["settings"], unit["inputs"]] for unit in units],
+        ]
+        summary = {
             "format_version": FORMAT_VERSION,
             "chapter": self.chapter,
             "replayed": all(origin == "replayed" for origin, _ in self.history),
             "settings": self.settings.experiment(),
-            "files": written,
-            "units": [{"origin": origin, **record.header} for origin, record in self.history],
+            "reads": [str(path) for paths in self.settings.paths.values() for path in paths],
+            "lacking": sorted(lacking),
+            "key": None if self.edited else value_digest(repeatable),
+            "units": units,
         }
-        with atomic_write(summary) as scratch:
-            scratch.write_text(json.dumps(content, indent=1))
+        filled = {f"{name}.csv": csv_bytes(table) for name, table in tables.items() if len(table)}
+        outputs.write_run(
+            self.settings.output_dir.expanduser(), summary, {**filled, **(files or {})}
+        )
 
-    def _find(self, unit: Unit) -> Record | None:
+    def _reuse(self, unit: Unit) -> Record | None:
         if not unit.storable:
             return None
-        if self.replays:
-            return self._replay(unit)
         path = self.folder / unit.file_name
         fresh = path.exists() and path.stat().st_mtime_ns > self._stale_until
         return read_record(path) if fresh else None
 
-    def _replay(self, unit: Unit) -> Record:
-        paths = sorted(self.folder.glob(f"{unit.stem}-*.zip"))
-        if not paths:
+    def _replay(self, unit: Unit) -> Record | None:
+        """The published record. A unit that a reader added to the notebook has none."""
+        if not self.replays:
+            return None
+        paths = sorted(self.results.glob(f"{unit.stem}-*.zip")) if unit.storable else []
+        if not paths and os.environ.get(REPLAY_ONLY):
             raise InputError(
                 f"results/{self.chapter} has no record of {unit.label}. "
-                "Set recompute to True to measure it."
+                f"Measure it with `fairrepro run {self.chapter} --record`."
             )
         if len(paths) > 1:
             names = " and ".join(path.name for path in paths)
             raise InputError(f"{unit.label} was recorded on different inputs: keep one of {names}.")
-        return read_record(paths[0])
+        return read_record(paths[0]) if paths else None
 
     def _check_inputs(
         self, stored: list[dict[str, object]], units: list[Unit], missing: list[int]
@@ -157,8 +175,8 @@ class Run:
 def _announce_downloads(units: list[Unit]) -> None:
     sources = {source.name: source for unit in units for source in unit.sources.values()}
     sizes = {name: size for name, source in sources.items() if (size := source.download_bytes)}
-    listed = ", ".join(f"{name} ({size / 1e6:,.0f} MB)" for name, size in sizes.items())
-    print(f"To download: {listed or 'nothing'}.", flush=True)
+    if listed := ", ".join(f"{name} ({size / 1e6:,.0f} MB)" for name, size in sizes.items()):
+        print(f"To download: {listed}.", flush=True)
 
 
 def _duration(seconds: float) -> str:

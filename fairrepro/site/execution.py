@@ -1,13 +1,17 @@
 """papermill made strict: unknown parameters are errors, and a failed run replaces nothing."""
 
 import sys
-from collections.abc import Mapping
+import tempfile
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
+import nbformat
 import papermill
 
 from fairrepro.errors import InputError, unknown
 from fairrepro.io.folders import chapters, notebook_path
+from fairrepro.report.sections import needs
+from fairrepro.run import outputs
 
 
 def check_request(chapter: str, parameters: Mapping[str, object]) -> None:
@@ -23,13 +27,26 @@ def check_request(chapter: str, parameters: Mapping[str, object]) -> None:
 def run_chapter(chapter: str, out: Path, parameters: Mapping[str, object]) -> Path:
     """Execute a notebook into `out/chapter/`, and return that folder."""
     folder = out / chapter
+    outputs.earlier_run(folder)
     folder.mkdir(parents=True, exist_ok=True)
     unfinished = folder / f"{chapter}.unfinished.ipynb"
+    with tempfile.TemporaryDirectory() as scratch:
+        notebook = _execute(chapter, unfinished, {**parameters, "output_dir": scratch})
+        summary = outputs.earlier_run(Path(scratch))
+        files = {name: Path(scratch, name).read_bytes() for name in summary["files"]}
+    notebook.cells = _applicable(notebook.cells, summary["lacking"])
+    files[f"{chapter}.ipynb"] = nbformat.writes(notebook).encode()
+    outputs.write_run(folder, summary, files)
+    unfinished.unlink()
+    return folder
+
+
+def _execute(chapter: str, copy: Path, parameters: Mapping[str, object]) -> nbformat.NotebookNode:
     try:
-        papermill.execute_notebook(
+        return papermill.execute_notebook(
             _literal(notebook_path(chapter)),
-            _literal(unfinished),
-            parameters={**parameters, "output_dir": str(folder)},
+            _literal(copy),
+            parameters=dict(parameters),
             progress_bar=False,
             request_save_on_cell_execute=False,
             stdout_file=sys.stdout,
@@ -39,11 +56,13 @@ def run_chapter(chapter: str, out: Path, parameters: Mapping[str, object]) -> Pa
     except papermill.PapermillExecutionError as error:
         if error.ename == InputError.__name__:
             raise InputError(error.evalue) from None
-        raise InputError(
-            f"{error.ename}: {error.evalue}\nThe traceback is in {unfinished}."
-        ) from None
-    unfinished.replace(folder / f"{chapter}.ipynb")
-    return folder
+        raise InputError(f"{error.ename}: {error.evalue}\nThe traceback is in {copy}.") from None
+
+
+def _applicable(
+    cells: list[nbformat.NotebookNode], lacking: Collection[str]
+) -> list[nbformat.NotebookNode]:
+    return [cell for cell in cells if set(needs(cell.source)).isdisjoint(lacking)]
 
 
 def _literal(path: Path) -> str:

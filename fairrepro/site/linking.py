@@ -6,10 +6,12 @@ import nbformat
 
 from fairrepro.errors import InputError
 from fairrepro.io.files import atomic_write
-from fairrepro.io.folders import chapters, notebook_path, project_root
+from fairrepro.io.folders import notebook_path, notebooks, project_root
 
 _GITHUB = re.compile(r"(?:https://github\.com/|git@github\.com:)([\w.-]+/[\w.-]+?)(?:\.git)?/?")
 _COLAB = "https://colab.research.google.com"
+#: Until the project knows its address, a link to the manual stands in the button's place.
+_BUTTON = re.compile(r"\[(?:Open in Colab|How to set up Colab)\]\(.*?\)")
 _MARK = "# Written by `fairrepro link`.\n"
 
 
@@ -24,14 +26,14 @@ def link(address: str, branch: str) -> str:
     if not (project_root() / ".git").exists():
         raise InputError("link changes the notebooks, so it needs a checkout.")
     url = f"https://github.com/{found[1]}"
-    for chapter in chapters():
+    for chapter in notebooks():
         notebook = nbformat.read(notebook_path(chapter), as_version=4)
         launch = f"{_COLAB}/github/{found[1]}/blob/{branch}/notebooks/{chapter}.ipynb"
         for cell in notebook.cells:
             cell.source = re.sub(
                 r"(?m)^REPOSITORY = .*", f'REPOSITORY = "{url}@{branch}"', cell.source
             )
-            cell.source = re.sub(r"(?<=\[Open in Colab\])\(.*?\)", f"({launch})", cell.source)
+            cell.source = _BUTTON.sub(f"[Open in Colab]({launch})", cell.source)
         with atomic_write(notebook_path(chapter)) as scratch:
             nbformat.write(notebook, scratch)
     config = project_root() / "_config.yml"
