@@ -7,7 +7,7 @@ from typing import Any
 # The two `ignore` classes keep MathJax from reading a label as a formula.
 _CLASSES = "fairrepro tex2jax_ignore mathjax_ignore"
 # Each output carries its own style, as JupyterLab has none of the book's and Colab isolates them.
-_STYLE = """
+STYLE = """
 .fairrepro .lead { font-size: 1.08em; font-weight: inherit; padding-left: 1em;
   border-left: 4px solid #0072b2 }
 .fairrepro :is(.caption, .notice, caption, small) { color: inherit; opacity: .78 }
@@ -41,7 +41,7 @@ class Html:
         return Html(self.text + markup(other))
 
     def _repr_html_(self) -> str:
-        return f'<style>{_STYLE}</style><div class="{_CLASSES}">{self}</div>'
+        return f'<style>{STYLE}</style><div class="{_CLASSES}">{self}</div>'
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text("<HTML>")

@@ -1,0 +1,1 @@
+"""The engineer's tools, `audit` and `mitigate`, which may use the papers' methods."""
