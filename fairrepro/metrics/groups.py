@@ -50,7 +50,12 @@ def gap(y_true: Column, y_pred: Column, sensitive: Column) -> Estimate:
     """The unweighted mean of the groups' accuracies, minus the worst group's."""
     names, rates = _draws(y_true, y_pred, sensitive)
     check_several(names, "The gap")
-    value, low, high = largest(shortfalls(rates))
+    return largest_shortfall(shortfalls(rates))
+
+
+def largest_shortfall(draws: np.ndarray) -> Estimate:
+    """The gap from the result of `shortfalls`, or the largest gap from several side by side."""
+    value, low, high = largest(draws)
     return Estimate(max(0.0, value), max(0.0, low), min(high, 1.0))
 
 

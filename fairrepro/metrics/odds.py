@@ -25,7 +25,11 @@ def equalized_odds_interval(y_true: Column, y_pred: Column, sensitive: Column) -
 
     Noise only adds to absolute differences on average, so the interval is longer below the value.
     """
-    correct, images = _class_counts(y_true, y_pred, sensitive)
+    return odds_from_counts(*_class_counts(y_true, y_pred, sensitive))
+
+
+def odds_from_counts(correct: np.ndarray, images: np.ndarray) -> Estimate:
+    """`equalized_odds_interval` from counts of shape (classes, groups), with no empty cell."""
     value = float(odds_gap(correct / images))
     own = (correct + 0.5) / (images + 1)
     shared = (correct.sum(axis=1, keepdims=True) + 0.5) / (images.sum(axis=1, keepdims=True) + 1)
