@@ -8,8 +8,8 @@ from fairrepro.data.labelled import LabelledImages
 from fairrepro.errors import InputError
 from fairrepro.nets.open_clip.checkpoints import Checkpoint
 from fairrepro.nets.open_clip.model import count_unembedded, embed_images, load_clip
-from fairrepro.report.html import Html, paragraph
 from fairrepro.report.explorer import group_panel
+from fairrepro.report.html import Html, paragraph
 
 SUBSET = 200
 
