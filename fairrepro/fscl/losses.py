@@ -44,6 +44,7 @@ class Masks(NamedTuple):
 
 
 Rule = Callable[[Pairs], Masks]
+Loss = Callable[[Tensor, Masks, float], Tensor]
 
 
 def pair_up(target: Tensor, group: Tensor, views: int, terms: int = 8) -> Pairs:

@@ -9,7 +9,7 @@ from torch import nn
 
 from fairrepro.data.groups import count_cells
 from fairrepro.fscl import probes
-from fairrepro.fscl.losses import Rule
+from fairrepro.fscl.losses import Loss, Rule, masked_loss
 from fairrepro.fscl.networks import Classifier, Encoder, EncoderFile, serialise
 from fairrepro.fscl.recipes import PROBE_STRENGTHS, Recipe, stored_side
 from fairrepro.fscl.splits import Sizes, Split
@@ -69,6 +69,7 @@ def training(
     mapped: bool,
     saved_probe: float | None,
     device: str,
+    loss: Loss = masked_loss,
 ) -> Tables:
     """Train an encoder and examine it. With `saved_probe`, keep the classifier of that strength."""
     unit = training(**{key: value for key, value in locals().items() if key != "device"})
@@ -80,6 +81,7 @@ def training(
         seed,
         device,
         rule=rule,
+        loss=loss,
         reweight=reweight,
         reversal=reversal,
         pretrained=pretrained,

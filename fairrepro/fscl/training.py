@@ -16,7 +16,7 @@ from torch.nn import functional
 from fairrepro.data.batching import whole_batches
 from fairrepro.errors import InputError
 from fairrepro.fscl.augmentation import augment
-from fairrepro.fscl.losses import Rule, masked_loss, pair_up
+from fairrepro.fscl.losses import Loss, Rule, masked_loss, pair_up
 from fairrepro.fscl.networks import Encoder, perceptron
 from fairrepro.fscl.recipes import Recipe
 from fairrepro.fscl.splits import Split
@@ -25,7 +25,7 @@ from fairrepro.nets.backbones import ImageNetWeights
 from fairrepro.nets.devices import in_float16, place, seeded, send
 
 #: The authors multiply their loss by the temperature over this.
-_BASE_TEMPERATURE = 0.07
+BASE_TEMPERATURE = 0.07
 #: What reading a file with wrong bytes can raise.
 _DAMAGE = (
     EOFError,
@@ -60,13 +60,14 @@ class Training:
         device: str,
         *,
         rule: Rule | None = None,
+        loss: Loss = masked_loss,
         reweight: bool = False,
         reversal: float = 0.0,
         pretrained: ImageNetWeights | None = None,
         half_precision: bool = False,
     ) -> None:
         self.split, self.recipe, self.seed, self.device = split, recipe, seed, device
-        self.rule, self.reversal = rule, reversal
+        self.rule, self.loss, self.reversal = rule, loss, reversal
         self.views = 2 if rule else 1
         with seeded(seed):
             self.encoder = Encoder(recipe, pretrained)
@@ -134,11 +135,11 @@ class Training:
         terms = len(self.split.classes) * len(self.split.groups) ** 2
         pairs = pair_up(target, group, self.views, terms)
         masks, temperature = rule(pairs), self.recipe.temperature
-        loss = masked_loss(functional.normalize(outputs), masks, temperature)
+        loss = self.loss(functional.normalize(outputs), masks, temperature)
         cell_mates = pairs.same_target & pairs.same_group & ~pairs.same_image
         partners = torch.stack([masks.attract, masks.repel & ~masks.attract, cell_mates])
         counts = functional.pad((~partners.any(dim=2)).sum(dim=1), (1, 0), value=len(outputs))
-        return loss * (temperature / _BASE_TEMPERATURE), counts
+        return loss * (temperature / BASE_TEMPERATURE), counts
 
     def _state(self) -> dict[str, Any]:
         return {

@@ -157,3 +157,15 @@ def test_a_step_stays_on_its_device_and_reads_nothing_back(splits, recipe, rule,
     )
     run = Training(splits["train"], recipe, 0, "meta", rule=rule, reversal=0.1)
     assert next(run.epoch(1)).is_meta
+
+
+def test_a_readers_loss_replaces_the_shared_one(task, recipe):
+    arguments = {"name": "mine", "task": task, "alpha": 4, "sizes": Sizes(60, 40), "seed": 0}
+    arguments |= {"recipe": replace(recipe, epochs=1), "rule": losses.fscl, "reweight": False}
+    arguments |= {"reversal": 0.0, "pretrained": None, "mapped": False, "saved_probe": None}
+
+    def always_seven(z, masks, temperature):
+        return 0 * z.sum() + 7
+
+    tables = measurements.training.function(**arguments, device="cpu", loss=always_seven)
+    assert tables["losses"]["loss"].tolist() == pytest.approx([7 * 0.1 / 0.07] * 3)
