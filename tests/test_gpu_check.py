@@ -75,5 +75,5 @@ def test_a_checkout_that_was_never_installed_can_describe_its_versions(monkeypat
         return "1.2"
 
     monkeypatch.setattr(measuring, "version", version)
-    versions = measuring._versions()
+    versions = measuring.library_versions()
     assert versions["torch"] == "1.2" and "fairrepro" not in versions

@@ -70,7 +70,7 @@ def vectors(backbone: Backbone, paintings: LabelledImages, device: str) -> np.nd
     def encode(paths: Sequence[Path]) -> np.ndarray:
         return _encode(paths, backbone, network(), device)
 
-    stored = EmbeddingCache({**backbone.identity, "side": backbone.side, "read": "fc7"})
+    stored = EmbeddingCache({**backbone.identity, "side": backbone.side}, vectors, Backbone)
     return stored.embed(paintings.paths, paintings.digests, encode)
 
 

@@ -14,7 +14,7 @@ from fairrepro.data.labelled import LabelledImages
 from fairrepro.io.files import atomic_write, value_digest
 from fairrepro.io.folders import cache_dir
 from fairrepro.io.images import read_image
-from fairrepro.nets.embeddings import REVISION
+from fairrepro.run.code import code_of
 
 _FILES_AT_ONCE = 1024
 
@@ -43,8 +43,8 @@ def image_stack(sources: Sequence[LabelledImages], side: int) -> np.ndarray:
 def cached_stack(
     key: list[Any], count: int, rows: Callable[[], Iterator[np.ndarray]]
 ) -> np.ndarray:
-    """The `count` arrays that `rows` yields, as one on disk. `key` holds all that decides them."""
-    path = cache_dir() / "stacks" / f"{value_digest([REVISION, *key])[:24]}.npy"
+    """The `count` arrays that `rows` yields, as one on disk. `key` and its code decide them."""
+    path = cache_dir() / "stacks" / f"{value_digest([code_of(cached_stack, rows), *key])[:24]}.npy"
     if not _is_whole(path, count):
         with atomic_write(path) as scratch, scratch.open("wb") as file:
             for position, row in enumerate(rows()):

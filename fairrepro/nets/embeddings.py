@@ -1,4 +1,4 @@
-"""A resumable cache of image embeddings, keyed by weights, preprocessing and image content."""
+"""A resumable cache of image embeddings, keyed by weights, code and image content."""
 
 import io
 import uuid
@@ -12,21 +12,21 @@ from fairrepro.data.batching import chunks
 from fairrepro.errors import InputError
 from fairrepro.io.files import atomic_write, value_digest
 from fairrepro.io.folders import cache_dir
+from fairrepro.run.code import code_of
 
-# Raise this when `read_image` starts to give other pixels for the same file.
-REVISION = 2
 SHARD_SIZE = 128
 
 
 class EmbeddingCache:
-    """The embeddings of one encoder. `identity` holds all that decides its output for an image.
+    """The embeddings of one encoder, which its `identity` and its `makers`' code decide.
 
     Each shard is written once, under a name of its own, so that runs can share the folder and a
     killed run loses one shard at most.
     """
 
-    def __init__(self, identity: Mapping[str, object]) -> None:
-        self.folder = cache_dir() / "embeddings" / value_digest([REVISION, identity])[:24]
+    def __init__(self, identity: Mapping[str, object], *makers: object) -> None:
+        key = [identity, code_of(EmbeddingCache, *makers)]
+        self.folder = cache_dir() / "embeddings" / value_digest(key)[:24]
         self._vectors: dict[str, np.ndarray] = {}
         self._shards_read: set[Path] = set()
 

@@ -14,10 +14,11 @@ from pathlib import Path
 import torch
 from joblib import Parallel, delayed
 
-from fairrepro.errors import InputError
+from fairrepro.errors import InputError, list_some
 from fairrepro.io.folders import project_root
 from fairrepro.nets.devices import describe_hardware, one_thread
 from fairrepro.records import Record, write_record
+from fairrepro.run.code import Code, describe_code, differences
 from fairrepro.run.units import Unit
 from fairrepro.run.workers import cluster, own_device, spare_page_faults
 
@@ -42,7 +43,12 @@ def compute_units(
     """
     commit = _commit()
 
-    def compute(position: int, unit: Unit) -> tuple[int, Record]:
+    def compute(position: int, unit: Unit, code: Code) -> tuple[int, Record]:
+        if edited := differences(code, unit.code):
+            raise InputError(
+                f"A worker has other code for {list_some(edited)}. Give it this version of "
+                "fairrepro, or if you have just edited that, restart the kernel."
+            )
         remote = scheduler and unit.method.trains
         # With a cluster, the device that was asked for is the workers'.
         record = _compute(unit, own_device(device if remote or not scheduler else "auto"), commit)
@@ -50,8 +56,9 @@ def compute_units(
             _store(unit, record, folder)
         return position, record
 
-    yield from (compute(*pair) for pair in enumerate(units) if not pair[1].method.trains)
-    training = [delayed(compute)(*pair) for pair in enumerate(units) if pair[1].method.trains]
+    tasks = [(position, unit, unit.code) for position, unit in enumerate(units)]
+    yield from (compute(*task) for task in tasks if not task[1].method.trains)
+    training = [delayed(compute)(*task) for task in tasks if task[1].method.trains]
     if not training:
         return
     spare_page_faults()
@@ -87,8 +94,9 @@ def _compute(unit: Unit, device: str, commit: str | None) -> Record:
         ) from None
     provenance = {
         "commit": commit,
+        **describe_code(unit.code),
         "hardware": describe_hardware(device),
-        "versions": _versions(),
+        "versions": library_versions(),
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
         "seconds": round(time.perf_counter() - started, 1),
     }
@@ -97,7 +105,7 @@ def _compute(unit: Unit, device: str, commit: str | None) -> Record:
     )
 
 
-def _versions() -> dict[str, str]:
+def library_versions() -> dict[str, str]:
     """Of Python and of the libraries that are installed. A bare checkout of this one is not."""
     versions = {"python": platform.python_version()}
     for name in _LIBRARIES:

@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -12,6 +14,7 @@ from fairrepro.io.tables import csv_bytes
 from fairrepro.nets.devices import choose_device
 from fairrepro.records import FORMAT_VERSION, Record, Records, read_record
 from fairrepro.run import outputs
+from fairrepro.run.code import check_running
 from fairrepro.run.measuring import compute_units
 from fairrepro.run.settings import Settings
 from fairrepro.run.units import Unit
@@ -39,10 +42,9 @@ class Run:
         #: Whether it records evidence beyond the book's own, whose units stay in the cache.
         self.contributes = settings.record and not published
         self.results = project_root() / "results" / chapter
+        self._publishes = settings.record and published
         #: Where computed units go.
-        self.folder = cache_dir() / "units" / chapter
-        if settings.record and published:
-            self.folder = self.results
+        self.folder = self.results if self._publishes else cache_dir() / "units" / chapter
         self._used: dict[str, tuple[str, Record]] = {}
         #: Whether any measurement used a reader's own function, or was added to the book's.
         self.edited = False
@@ -62,6 +64,7 @@ class Run:
 
     def measure(self, units: Sequence[Unit]) -> Records:
         """Return the units' records, computing those that aren't stored."""
+        check_running({name: digest for unit in units for name, digest in unit.code.items()})
         published = [self._replay(unit) for unit in units]
         others = [unit for unit, record in zip(units, published, strict=True) if not record]
         self.edited |= any(self.replays or not unit.storable for unit in others)
@@ -96,10 +99,10 @@ class Run:
             self._recompute_stamp.unlink(missing_ok=True)
         if self.settings.output_dir is None:
             return
-        units = [{"origin": origin, **record.header} for origin, record in self.history]
+        units = [_summarise(origin, record) for origin, record in self.history]
         repeatable = [
             self.settings.experiment(),
-            [[unit["settings"], unit["inputs"]] for unit in units],
+            [[unit["settings"], unit["inputs"], unit["provenance"].get("code")] for unit in units],
         ]
         summary = {
             "format_version": FORMAT_VERSION,
@@ -119,15 +122,30 @@ class Run:
     def _reuse(self, unit: Unit) -> Record | None:
         if not unit.storable:
             return None
-        path = self.folder / unit.file_name
-        fresh = path.exists() and path.stat().st_mtime_ns > self._stale_until
-        return read_record(path) if fresh else None
+        # A published record keeps its file name through a refactor.
+        paths = self._published(unit) if self._publishes else self.folder.glob(unit.file_name)
+        for path in paths:
+            record = _read_if_whole(path)
+            fresh = path.stat().st_mtime_ns > self._stale_until
+            if record and fresh and _same_inputs(unit, record):
+                return record
+        return None
+
+    def _published(self, unit: Unit) -> list[Path]:
+        return sorted(self.results.glob(f"{unit.stem}-*.zip")) if unit.storable else []
+
+    def _retire(self, unit: Unit) -> None:
+        """Remove the published files that this unit's new one replaces."""
+        for path in self._published(unit):
+            record = _read_if_whole(path)
+            if path.name != unit.file_name and (not record or _same_inputs(unit, record)):
+                path.unlink()
 
     def _replay(self, unit: Unit) -> Record | None:
         """The published record. A unit that a reader added to the notebook has none."""
         if not self.replays:
             return None
-        paths = sorted(self.results.glob(f"{unit.stem}-*.zip")) if unit.storable else []
+        paths = self._published(unit)
         if not paths and os.environ.get(REPLAY_ONLY):
             raise InputError(
                 f"results/{self.chapter} has no record of {unit.label}. "
@@ -139,7 +157,7 @@ class Run:
         return read_record(paths[0]) if paths else None
 
     def _check_inputs(
-        self, stored: list[dict[str, object]], units: list[Unit], missing: list[int]
+        self, stored: list[dict[str, object]], units: Sequence[Unit], missing: list[int]
     ) -> None:
         """Refuse to compare units that saw different copies of one data set or model."""
         earlier = [record.inputs for _, record in self.history]
@@ -168,8 +186,26 @@ class Run:
             units, self.folder, device=wanted, jobs=jobs, scheduler=scheduler
         ):
             finished.append((index, record))
+            if self._publishes:
+                self._retire(units[index])
             print(f"Finished {len(finished)} of {len(units)}: {units[index].label}", flush=True)
         return finished
+
+
+def _read_if_whole(path: Path) -> Record | None:
+    try:
+        return read_record(path)
+    except InputError:
+        return None
+
+
+def _same_inputs(unit: Unit, record: Record) -> bool:
+    return value_digest(unit.inputs) == value_digest(record.inputs)
+
+
+def _summarise(origin: str, record: Record) -> dict[str, Any]:
+    provenance = {name: each for name, each in record.provenance.items() if name != "definitions"}
+    return {"origin": origin, **record.header, "provenance": provenance}
 
 
 def _announce_downloads(units: list[Unit]) -> None:

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 import pandas as pd
 
 from fairrepro.io.files import value_digest
+from fairrepro.run.code import Code, code_digest, code_of
 
 Tables = dict[str, pd.DataFrame]
 #: A unit that trains stores its first losses, so that a test can tell if the code has drifted.
@@ -66,7 +67,7 @@ def method(
     trains: bool = False,
     to_save_memory: str = "Choose a smaller model, or set device to cpu",
 ) -> Callable[[Callable[..., Tables]], Method]:
-    """Declare a method. Raise `revision` whenever its results change.
+    """Declare a method. Raise `revision` if its results change while its code does not.
 
     `seconds` estimates a unit's time on two cores from its arguments. Units that `train` get one
     thread each, because the thread count changes the result, and run side by side.
@@ -76,7 +77,7 @@ def method(
 
 @dataclass(frozen=True)
 class Unit:
-    """One model, or one method, condition and seed. Every argument is part of its key."""
+    """One model, or one method, condition and seed. Its arguments and its code make its key."""
 
     method: Method
     arguments: Mapping[str, Any]
@@ -98,6 +99,11 @@ class Unit:
     def inputs(self) -> dict[str, Mapping[str, Any]]:
         """The identity of each source, by its name."""
         return {source.name: source.identity for source in self.sources.values()}
+
+    @property
+    def code(self) -> Code:
+        """All that the method can reach, with the functions and classes in its arguments."""
+        return code_of(self.method.function, self.arguments)
 
     @property
     def storable(self) -> bool:
@@ -125,7 +131,7 @@ class Unit:
 
     @property
     def file_name(self) -> str:
-        return f"{self.stem}-{value_digest(self.inputs)[:16]}.zip"
+        return f"{self.stem}-{value_digest([self.inputs, code_digest(self.code)])[:16]}.zip"
 
 
 def is_packaged(function: Any) -> bool:

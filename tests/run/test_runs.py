@@ -2,7 +2,6 @@ import json
 import zipfile
 from dataclasses import replace
 
-import pandas as pd
 import pytest
 
 from fairrepro.clip import measurements
@@ -11,7 +10,6 @@ from fairrepro.data import fairface
 from fairrepro.errors import InputError
 from fairrepro.nets.open_clip.checkpoints import Checkpoint
 from fairrepro.records import read_record
-from fairrepro.report.claims import reason_to_withhold
 from fairrepro.run import runs
 from fairrepro.run.runs import Run
 from fairrepro.run.settings import Settings
@@ -20,6 +18,7 @@ from fairrepro.run.settings import Settings
 @pytest.fixture(autouse=True)
 def checkout(tmp_path, monkeypatch):
     (tmp_path / ".git").mkdir()
+    monkeypatch.delenv(runs.REPLAY_ONLY, raising=False)
     monkeypatch.setattr(runs, "project_root", lambda: tmp_path)
 
 
@@ -51,7 +50,16 @@ def test_a_record_is_replayed_without_its_data(faces, tmp_path):
     assert origins(census(tmp_path / "absent")) == ["replayed"]
 
 
-def test_a_missing_record_is_named(faces):
+def test_a_unit_without_a_record_is_computed_but_not_published(faces, tmp_path):
+    run = Run("chapter", Settings.resolve())
+    run.measure([census(faces)])
+    assert [origin for origin, _ in run.history] == ["computed"]
+    assert run.edited
+    assert not (tmp_path / "results").exists()
+
+
+def test_a_missing_record_is_named_where_only_replays_are_allowed(faces, monkeypatch):
+    monkeypatch.setenv(runs.REPLAY_ONLY, "1")
     with pytest.raises(InputError, match=r"no record of census \(FairFace validation\)"):
         origins(census(faces))
 
@@ -60,7 +68,7 @@ def test_other_runs_neither_read_nor_write_the_record(faces, tmp_path):
     origins(census(faces), record=True)
     assert origins(census(faces), census(faces, 5), data_dir=faces) == ["computed"] * 2
     assert len(list((tmp_path / "results/chapter").iterdir())) == 1
-    with pytest.raises(InputError, match="default settings"):
+    with pytest.raises(InputError, match="book or paper scale"):
         origins(census(faces), record=True, scale="smoke")
 
 
@@ -84,10 +92,10 @@ def test_a_readers_function_is_used_and_never_stored(faces, tmp_path, cache):
 
     origins(zero_shot(faces), record=True)
     run = Run("chapter", Settings.resolve())
-    [[usual, own]] = run.measure([zero_shot(faces), zero_shot(faces, scorer=contrary)])
+    usual, own = run.measure([zero_shot(faces), zero_shot(faces, scorer=contrary)])
     assert (usual["predictions"] != own["predictions"]).all(axis=None)
     assert len(list(tmp_path.rglob("*.zip"))) == 1
-    assert "function of your own" in reason_to_withhold(run, own_data=False)
+    assert run.edited
 
 
 def test_copies_of_a_data_set_are_never_mixed(faces):
@@ -112,17 +120,23 @@ def test_recomputing_starts_afresh_but_resumes_if_it_was_killed(faces):
     assert origins(*units, scale="quick", recompute=True) == ["computed"] * 2
 
 
-def test_a_run_replaces_only_an_earlier_runs_tables(tmp_path):
-    table = pd.DataFrame({"a": [1]})
-    run = Run("chapter", Settings.resolve(output_dir=tmp_path / "out"))
-    run.finish({"old": table}, {"old.bin": b"1"})
-    (tmp_path / "out/mine.csv").touch()
-    run.finish({"new": table})
-    assert {path.name for path in (tmp_path / "out").iterdir()} == {
-        "mine.csv",
-        "new.csv",
-        "run.json",
-    }
+@pytest.mark.parametrize("parameters", [{"scale": "quick"}, {"record": True}])
+def test_a_damaged_unit_is_computed_again(faces, tmp_path, parameters):
+    origins(census(faces), **parameters)
+    [path] = tmp_path.rglob("*.zip")
+    path.write_bytes(path.read_bytes()[:-40])
+    assert origins(census(faces), **parameters) == ["computed"]
+    assert origins(census(faces), **parameters) == ["reused"]
+
+
+def test_recording_again_replaces_a_file_of_another_name(faces, tmp_path):
+    unit = census(faces)
+    origins(unit, record=True)
+    [path] = tmp_path.rglob("*.zip")
+    path.rename(path.with_name(f"{unit.stem}-0.zip"))
+    assert origins(unit, record=True) == ["reused"]
+    assert origins(unit, record=True, recompute=True) == ["computed"]
+    assert list(tmp_path.rglob("*.zip")) == [path]
 
 
 def test_damaged_and_newer_records_are_refused(tmp_path):

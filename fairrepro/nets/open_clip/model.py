@@ -113,4 +113,4 @@ def count_unembedded(checkpoint: Checkpoint, images: LabelledImages, device: str
 def _cache(checkpoint: Checkpoint, device: str) -> EmbeddingCache:
     """Half-precision vectors are kept apart, so that a run on the CPU never gets them."""
     half = {"precision": "half"} if prefers_float16(device) else {}
-    return EmbeddingCache(checkpoint.identity | half)
+    return EmbeddingCache(checkpoint.identity | half, Clip, Checkpoint)
