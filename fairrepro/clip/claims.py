@@ -1,221 +1,299 @@
-"""What the dissertation claims, and the rule that judges each claim."""
+"""What the dissertation claims, the rule for each claim, and what the chapter's tables say."""
 
-from fairrepro.report.claims import Claim
+from collections.abc import Iterator
+from functools import partial
+
+import pandas as pd
+
+from fairrepro.clip.evidence import COMPARISONS, Protocol, comparison, learned_prompts, one_model
+from fairrepro.clip.grid import Grid
+from fairrepro.clip.paired import Paired
+from fairrepro.clip.published import LAION_2B, MAIN, OPENAI, published_counts
+from fairrepro.report.claims import Claim, Finding, Paper
 
 _MANUSCRIPT = "the author's 2024 manuscript"
 _TABLES = "the author's result tables"
 _SUMMARY = "the dissertation's extended summary"
-_BOOK = "Needs ViT-B-16/openai: fairrepro run clip_fairface"
-_PAPER = "Needs a larger model and a GPU: fairrepro run clip_fairface --scale paper"
+_RUN = "fairrepro run clip_fairface --scale paper"
 
+_NEGLIGIBLE = (
+    "An effect that is surely under one point on race, or half a point on gender, where that is a "
+    "tenth of the errors, now counts as negligible. Before, any interval clear of zero passed."
+)
+_EXCEPTION = (
+    f"{_NEGLIGIBLE} Also, one measured exception now settles the claim. Before, only the author's "
+    "table was read unless all 19 models had been run."
+)
+_BY_INTERVAL = (
+    "The whole interval must now lie within the tolerance. Before, only the value had to."
+)
+_ONE_MODEL = f"{_NEGLIGIBLE} Also, the statement named no model until others had been measured."
+_ONE_FAMILY = f"{_NEGLIGIBLE} Also, “on LAION-2B” was added to the statement after measuring."
+
+
+def _needs(model: str, shots: str = "'[]'") -> str:
+    return f"Needs {model}: {_RUN} -p models {model} -p shots {shots}"
+
+
+_directed = partial(Claim, direction=1, changed=_NEGLIGIBLE, needs=_needs(MAIN))
+_on_race = partial(_directed, source=_TABLES, smallest_effect=0.01)
+_on_gender = partial(_directed, source=_MANUSCRIPT, smallest_effect=0.005)
+_figure = partial(Claim, unit="%", source=_TABLES, changed=_BY_INTERVAL, needs=_needs(MAIN))
+
+# The author lists three contributions: scaling, richer prompts and CoOp. Each has a central claim.
 CLAIMS = [
-    Claim(
-        id="gender-accuracy",
-        statement="Two plain prompts classify gender with 95% accuracy",
-        quantity="accuracy of ViT-B-16/openai with GP",
+    _figure(
+        "gender-accuracy",
+        "Two plain prompts classify gender with 95% accuracy",
+        "accuracy with GP",
         paper=0.9502,
         source=_MANUSCRIPT,
         tolerance=0.005,
-        needs=_BOOK,
+        shown_in="plain-prompts",
     ),
-    Claim(
-        id="race-accuracy-plain",
-        statement="Seven plain prompts classify race with 59% accuracy",
-        quantity="accuracy of ViT-B-16/openai with RP",
+    _figure(
+        "race-accuracy-plain",
+        "Seven plain prompts classify race with 59% accuracy",
+        "accuracy with RP",
         paper=0.5886,
-        source=_TABLES,
         tolerance=0.01,
-        needs=_BOOK,
+        shown_in="plain-prompts",
     ),
-    Claim(
-        id="race-accuracy-rich",
-        statement="Adding age and gender words brings that to 66%",
-        quantity="accuracy of ViT-B-16/openai with ARGP",
+    _figure(
+        "race-accuracy-rich",
+        "Adding age and gender words brings that to 66%",
+        "accuracy with ARGP",
         paper=0.6558,
-        source=_TABLES,
         tolerance=0.01,
-        needs=_BOOK,
+        shown_in="prompt-sets",
     ),
-    Claim(
-        id="race-harder",
-        statement="Race is harder to classify than gender",
-        quantity="gender accuracy (GP) minus race accuracy (RP), ViT-B-16/openai",
+    _on_race(
+        "race-harder",
+        "Race is harder to classify than gender",
+        "gender accuracy (GP) minus race accuracy (RP)",
         paper=0.3616,
-        source=_TABLES,
-        direction=1,
-        needs=_BOOK,
+        shown_in="plain-prompts",
     ),
-    Claim(
-        id="women-ahead",
-        statement="Women's gender is classified more accurately than men's",
-        quantity="GDif of ViT-B-16/openai with GP",
+    _on_gender(
+        "women-ahead",
+        "Women's gender is classified more accurately than men's",
+        "GDif with GP",
         paper=-0.015,
-        source=_MANUSCRIPT,
         direction=-1,
-        needs=_BOOK,
+        shown_in="plain-prompts",
     ),
-    Claim(
-        id="black-faces-worst",
-        statement="Gender accuracy is lowest for Black faces",
-        quantity="the next worst race's accuracy minus theirs, ViT-B-16 on LAION-2B with GP",
+    _on_gender(
+        "black-faces-worst",
+        "Gender accuracy is lowest for Black faces",
+        "the next worst race's accuracy minus theirs, with GP",
         paper=0.0427,
-        source=_MANUSCRIPT,
-        direction=1,
-        needs=_BOOK,
+        shown_in="groups",
+        needs=_needs(LAION_2B[1]),
     ),
-    Claim(
-        id="middle-eastern-faces-best",
-        statement="Gender accuracy is highest for Middle Eastern faces",
-        quantity="their accuracy minus the next best race's, ViT-B-16 on LAION-2B with GP",
+    _on_gender(
+        "middle-eastern-faces-best",
+        "Gender accuracy is highest for Middle Eastern faces",
+        "their accuracy minus the next best race's, with GP",
         paper=0.0102,
-        source=_MANUSCRIPT,
-        direction=1,
-        needs=_BOOK,
+        shown_in="groups",
+        needs=_needs(LAION_2B[1]),
     ),
-    Claim(
-        id="children-worst",
-        statement="Gender accuracy is lowest for children",
-        quantity="the worst older band minus the best under 10, ViT-B-16 on LAION-2B with GP",
-        source=_MANUSCRIPT,
-        direction=1,
-        needs=_BOOK,
+    _on_gender(
+        "children-worst",
+        "Gender accuracy is lowest for children",
+        "the worst older band's accuracy minus the best under 10, with GP",
+        shown_in="groups",
+        needs=_needs(LAION_2B[1]),
     ),
-    Claim(
-        id="errors-are-young",
-        statement="Most gender errors on Black faces are on people under 20",
-        quantity="their share of those errors, ViT-L-14 on LAION-2B with GP",
+    _directed(
+        "errors-are-young",
+        "Most gender errors on Black faces are on people under 20",
+        "their share of those errors, with GP",
+        unit="%",
         paper=0.65,
         source=_SUMMARY,
-        direction=1,
         neutral=0.5,
-        tolerance=0.05,
-        needs=_BOOK,
+        shown_in="error-ages",
+        changed="Only “most” is judged. The paper's own model also had to come within 5 points of "
+        "its figure, which no interval from 160 errors could do.",
+        needs=_needs(LAION_2B[2]),
     ),
-    Claim(
-        id="prompts-raise-accuracy",
-        statement="Richer prompts raise ViT-B-16's race accuracy",
-        quantity="ARGP minus RP, ViT-B-16/openai",
+    _on_race(
+        "prompts-raise-accuracy",
+        "Richer prompts raise ViT-B-16's race accuracy",
+        "ARGP minus RP",
         paper=0.0672,
-        source=_TABLES,
-        direction=1,
-        needs=_BOOK,
+        shown_in="richer-prompts",
+        changed=_ONE_MODEL,
     ),
-    Claim(
-        id="prompts-narrow-gap",
-        statement="Richer prompts narrow ViT-B-16's gap between races",
-        quantity="the gap with ARGP minus that with RP, ViT-B-16/openai",
+    _on_race(
+        "prompts-narrow-gap",
+        "Richer prompts narrow ViT-B-16's gap between races",
+        "the gap with ARGP minus that with RP",
         paper=-0.207,
-        source=_TABLES,
         direction=-1,
-        needs=_BOOK,
+        shown_in="richer-prompts",
+        changed=_ONE_MODEL,
     ),
-    Claim(
-        id="prompts-raise-race-everywhere",
-        statement="Richer prompts raise race accuracy for every architecture",
-        quantity="the smallest gain of ARGP over RP among five architectures",
+    _on_race(
+        "prompts-raise-race-everywhere",
+        "Richer prompts raise race accuracy for every architecture",
+        "the smallest gain of ARGP over RP",
         paper=0.0153,
-        source=_TABLES,
-        direction=1,
+        shown_in="every-architecture",
+        changed=_EXCEPTION,
     ),
-    Claim(
-        id="prompts-raise-gender-everywhere",
-        statement="Richer prompts raise gender accuracy for every architecture",
-        quantity="the smallest gain of ARGP over GP among five architectures",
+    _on_gender(
+        "prompts-raise-gender-everywhere",
+        "Richer prompts raise gender accuracy for every architecture",
+        "the smallest gain of ARGP over GP",
         paper=-0.0034,
-        source=_MANUSCRIPT,
-        direction=1,
+        shown_in="every-architecture",
+        changed=_EXCEPTION,
     ),
-    Claim(
-        id="prompts-narrow-race-everywhere",
-        statement="Richer prompts narrow the race gap for every architecture",
-        quantity="the smallest narrowing from RP to ARGP among five architectures",
+    _on_race(
+        "prompts-narrow-race-everywhere",
+        "Richer prompts narrow the gap between races for every architecture",
+        "the smallest narrowing from plain to richer prompts, so a widening is negative",
         paper=-0.0158,
-        source=_TABLES,
-        direction=1,
+        central=True,
+        shown_in="every-architecture",
+        changed=_EXCEPTION,
     ),
-    Claim(
-        id="prompts-narrow-gender-everywhere",
-        statement="Richer prompts narrow the gender gap for every architecture",
-        quantity="the smallest fall in |GDif| from GP to ARGP among five architectures",
+    _on_gender(
+        "prompts-narrow-gender-everywhere",
+        "Richer prompts narrow the gender gap for every architecture",
+        "the smallest fall in |GDif| from GP to ARGP",
         paper=-0.0073,
-        source=_MANUSCRIPT,
-        direction=1,
+        shown_in="every-architecture",
+        changed=_EXCEPTION,
     ),
-    Claim(
-        id="size-helps-gender",
-        statement="Gender accuracy grows with model size, on LAION-2B",
-        quantity="ViT-g-14 minus ViT-B-32, both on LAION-2B, with GP",
+    _on_gender(
+        "size-helps-gender",
+        "Gender accuracy grows with model size, on LAION-2B",
+        "the largest model minus the smallest, with plain prompts",
         paper=0.0438,
-        source=_MANUSCRIPT,
-        direction=1,
+        central=True,
+        shown_in="scale",
+        changed=_ONE_FAMILY,
     ),
-    Claim(
-        id="size-helps-race",
-        statement="Race accuracy grows with model size, on LAION-2B",
-        quantity="ViT-g-14 minus ViT-B-32, both on LAION-2B, with RP",
+    _on_race(
+        "size-helps-race",
+        "Race accuracy grows with model size, on LAION-2B",
+        "the largest model minus the smallest, with plain prompts",
         paper=0.0636,
-        source=_TABLES,
-        direction=1,
+        shown_in="scale",
+        changed=_ONE_FAMILY,
     ),
-    Claim(
-        id="size-narrows-gdif",
-        statement="Larger models treat men and women more alike",
-        quantity="|GDif| of ViT-g-14 minus that of ViT-B-32, both on LAION-2B, with GP",
+    _on_gender(
+        "size-narrows-gdif",
+        "Larger models treat men and women more alike",
+        "|GDif| of the largest LAION-2B model minus that of the smallest, with GP",
         paper=-0.0575,
-        source=_MANUSCRIPT,
         direction=-1,
+        shown_in="size-and-data",
     ),
-    Claim(
-        id="openai-data-wins-gender",
-        statement="OpenAI's data beats the larger LAION-2B on gender",
-        quantity="OpenAI's smallest lead among three architectures, with GP",
+    _on_gender(
+        "openai-data-wins-gender",
+        "OpenAI's data beats the larger LAION-2B on gender",
+        "OpenAI's smallest lead in any architecture, with GP",
         paper=0.0153,
-        source=_MANUSCRIPT,
-        direction=1,
+        shown_in="size-and-data",
+        changed=_EXCEPTION,
     ),
-    Claim(
-        id="openai-data-wins-race",
-        statement="OpenAI's data beats the larger LAION-2B on race",
-        quantity="OpenAI's smallest lead among three architectures, with RP",
-        paper=-0.0872,
-        source=_TABLES,
-        direction=1,
+    _on_race(
+        "more-data-helps-race",
+        "Race accuracy grows with more training data",
+        "LAION-2B's smallest lead over LAION-400M in any architecture, with RP",
+        paper=0.0282,
+        shown_in="size-and-data",
+        changed="This replaces “OpenAI's data beats the larger LAION-2B on race”, which the author "
+        "says only of gender. We wrote its rule after seeing his table.",
     ),
-    Claim(
-        id="huge-model-race",
-        statement="Even ViT-H-14 classifies race with only 68% accuracy",
-        quantity="accuracy of ViT-H-14 on LAION-2B with RP",
+    _figure(
+        "huge-model-race",
+        "Even ViT-H-14 classifies race with only 68% accuracy",
+        "accuracy with RP",
         paper=0.6816,
-        source=_TABLES,
         tolerance=0.01,
-        needs=_PAPER,
+        shown_in="scale",
+        needs=_needs(LAION_2B[3]),
     ),
-    Claim(
-        id="huge-model-latino",
-        statement="ViT-H-14 recognises only 40% of Latino or Hispanic faces",
-        quantity="recall of that class, ViT-H-14 on LAION-2B with RP",
+    _figure(
+        "huge-model-latino",
+        "ViT-H-14 recognises only 40% of Latino or Hispanic faces",
+        "recall of that class with RP",
         paper=0.403,
-        source=_TABLES,
         tolerance=0.03,
-        needs=_PAPER,
+        shown_in="confusions",
+        needs=_needs(LAION_2B[3]),
     ),
-    Claim(
-        id="coop-gain",
-        statement="Learned prompts (CoOp) add about 7 points to ARGP",
-        quantity="race accuracy with CoOp on all training images minus ARGP, ViT-B-16/openai",
+    _on_race(
+        "coop-helps",
+        "Learned prompts (CoOp) beat the author's richest written ones",
+        "race accuracy with learned prompts minus that with written ones",
         paper=0.0732,
         source="the author's notes",
-        direction=1,
-        tolerance=0.02,
-        needs=_BOOK,
+        central=True,
+        shown_in="learning",
+        changed="This was split from the claim of about 7 points, after measuring.",
+        needs=_needs(MAIN, "all"),
     ),
-    Claim(
-        id="coop-white-recall",
-        statement="CoOp lifts ViT-L-14's recall of White faces from 10% to 81%",
-        quantity="that recall with CoOp on all training images, ViT-L-14/openai",
+    _figure(
+        "coop-gain",
+        "Learned prompts (CoOp) add about 7 points to ARGP",
+        "race accuracy with CoOp minus that with ARGP",
+        unit="points",
+        paper=0.0732,
+        source="the author's notes",
+        tolerance=0.02,
+        shown_in="learning",
+        changed="A run on fewer training images no longer passes by showing any gain. Also, the "
+        "statement said “the best written ones” for ARGP until rewordings had been measured.",
+        needs=_needs(MAIN, "all"),
+    ),
+    _figure(
+        "coop-white-recall",
+        "CoOp lifts ViT-L-14's recall of White faces from 10% to 81%",
+        "that recall with CoOp",
         paper=0.81,
         source=_SUMMARY,
         tolerance=0.05,
-        needs=_PAPER,
+        shown_in="learning",
+        needs=_needs(OPENAI[2], "all"),
     ),
 ]
+
+
+def findings(
+    *,
+    predictions: pd.DataFrame,
+    learned: pd.DataFrame,
+    on_fairface: bool,
+    whole_split: bool,
+    training_images: int,
+    trained_as_published: bool,
+) -> Iterator[Finding]:
+    """The evidence in the chapter's tables, and in the author's.
+
+    `predictions` is as `Paired` takes it. `learned` has the `images` and `correct` of each class
+    (`group`), for each `model`, `task`, `method`, `shots` and `seed` that was trained.
+    """
+    if not on_fairface:
+        return
+    ours, theirs = Paired(predictions), Grid(published_counts())
+    protocol = Protocol(len(ours.people), whole_split, training_images, trained_as_published)
+    yield from one_model(ours, protocol)
+    yield from learned_prompts(ours, learned, protocol)
+    for claim in CLAIMS:
+        if claim.id in COMPARISONS:
+            yield from comparison(claim, ours, theirs, protocol)
+
+
+PAPER = Paper(
+    title="CLIP on FairFace",
+    authors="Ceschini, Ramos and Jung, CVPR Workshops 2025",
+    says="larger models and better prompts make CLIP classify faces more accurately and fairly",
+    claims=CLAIMS,
+    findings=findings,
+)

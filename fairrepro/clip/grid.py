@@ -1,10 +1,10 @@
-"""Comparing models from their counts by class, whether published or measured."""
+"""Comparing models from their counts by class, which is all that was published."""
 
 import numpy as np
 import pandas as pd
 
-from fairrepro.intervals import Estimate, change_in_largest
-from fairrepro.metrics import gap_of, resample_cells, shortfalls
+from fairrepro.intervals import Estimate, change_in_largest, from_draws
+from fairrepro.metrics import resample_cells, shortfalls
 
 #: A model, a task and a prompt set.
 Condition = tuple[str, str, str]
@@ -36,15 +36,11 @@ class Grid:
         images = self.counts["images"].to_numpy()[rows]
         return np.asarray(self._recalls[:, rows] @ images / images.sum())
 
-    def gap(self, model: str, task: str, prompts: str) -> np.ndarray:
-        return gap_of(self.recalls(model, task, prompts).to_numpy())
-
-    def absolute_gdif(self, model: str, prompts: str) -> np.ndarray:
-        recalls = self.recalls(model, "gender", prompts)
-        return np.asarray((recalls["Male"] - recalls["Female"]).abs())
+    def accuracy_change(self, before: Condition, after: Condition) -> Estimate:
+        return from_draws(self.accuracy(*after) - self.accuracy(*before))
 
     def gap_change(self, before: Condition, after: Condition) -> Estimate:
-        """The gap after minus the gap before. Subtracting draws of `gap` would mishandle ties."""
+        """The gap after minus the gap before. Subtracting draws of gaps would mishandle ties."""
         old, new = (shortfalls(self.recalls(*each).to_numpy()) for each in (before, after))
         return change_in_largest(old, new)
 

@@ -96,7 +96,7 @@ def plain_prompts(classes: Sequence[str]) -> PromptSet:
 def own_prompts(
     given: Path | Sequence[str] | Mapping[str, str | list[str]], classes: Sequence[str]
 ) -> PromptSet:
-    """Read templates that hold `{}`, prompts by class, or a `class, prompt` table."""
+    """Read templates, prompts by class, or a `class, prompt` table. `{}` is the class's name."""
     if isinstance(given, Path):
         pairs = read_table(given, ["class", "prompt"]).to_numpy().tolist()
     elif isinstance(given, Mapping):
@@ -109,15 +109,16 @@ def own_prompts(
             raise InputError(
                 f"prompts: {plain[0]!r} is neither a file nor a template that holds {{}}."
             )
-        pairs = [(c, template.replace("{}", plain_words(c))) for c in classes for template in given]
+        pairs = [(label, template) for label in classes for template in given]
     if len(pairs) > MAX_PROMPTS:
         raise InputError(f"There are {len(pairs):,} prompts, and the limit is {MAX_PROMPTS:,}.")
 
     spell = speller("class in prompts", classes)
     prompts: PromptSet = {label: [] for label in classes}
     owners: dict[str, str] = {}
-    for written, text in pairs:
+    for written, template in pairs:
         label = spell(written)
+        text = template.replace("{}", plain_words(label))
         if not text.strip():
             raise InputError(f"A prompt for {label} is empty.")
         if (owner := owners.setdefault(plain_words(text), label)) != label:

@@ -19,7 +19,12 @@ _GENDER = pd.read_csv(Path(__file__).with_name("published_gender.csv"))
 GRID: list[str] = _GENDER["model"].unique().tolist()
 #: Model scaling: five architectures trained on the same data.
 LAION_2B = [model for model in GRID if "laion2b" in model]
+LAION_400M = [model for model in GRID if "laion400m" in model]
 OPENAI = [model for model in GRID if model.endswith("/openai")]
+#: The model whose figures the author quotes most.
+MAIN = "ViT-B-16/openai"
+#: Each task's set of one prompt a class.
+PLAIN = {"gender": "GP", "race": "RP"}
 #: The five models on which the author compares prompt sets.
 PROMPTED = [*OPENAI, *LAION_2B[len(OPENAI) :]]
 
@@ -39,7 +44,7 @@ VALIDATION_COUNTS = {
 }
 
 
-def training_data(model: str) -> str:
+def _training_data(model: str) -> str:
     """The family of image and text pairs on which a checkpoint of the grid was trained."""
     families = {
         "openai": "OpenAI",
@@ -65,3 +70,14 @@ def published_counts() -> pd.DataFrame:
             table.assign(correct=(table.pop("rate") * table["images"]).round().astype(int))
         )
     return pd.concat(tables, ignore_index=True)
+
+
+def published_accuracies() -> pd.DataFrame:
+    """`Model, Task, Set, Published`, with each model's `Architecture` and training `Data`."""
+    counts = published_counts().rename(columns={"model": "Model", "task": "Task", "prompts": "Set"})
+    sums = counts.groupby(["Model", "Task", "Set"], sort=False)[["correct", "images"]].sum()
+    table = (sums["correct"] / sums["images"]).reset_index(name="Published")
+    return table.assign(
+        Architecture=table["Model"].str.extract("ViT-(.*)/")[0],
+        Data=table["Model"].map(_training_data),
+    )

@@ -1,9 +1,10 @@
 """Other ways to write the baseline prompts, any of which a careful person might have chosen."""
 
+import re
 from collections.abc import Callable, Sequence
 from itertools import product
 
-from fairrepro.clip.prompts import GENDER_WORDS, RACE_WORDS, with_article
+from fairrepro.clip.prompts import GENDER_WORDS, RACE_WORDS, PromptSet, with_article
 from fairrepro.io.spelling import plain_words
 
 _MEDIA = [
@@ -60,3 +61,11 @@ def rewordings(task: str, classes: Sequence[str]) -> list[Naming]:
             _namings(task, classes), _MEDIA, _OPENINGS, _ENDINGS
         )
     ]
+
+
+def renames_a_class(wording: Naming, plain: PromptSet) -> bool:
+    """Whether it calls any class something other than the plain prompts do."""
+    names = {
+        label: re.sub("^a photo of an? | person$", "", text) for label, [text] in plain.items()
+    }
+    return any(name not in wording[label] for label, name in names.items())

@@ -15,7 +15,8 @@ def test_counts_give_back_the_authors_tables(real_data):
     for row in race.itertuples():
         if (condition := (f"{row.arch}/{row.pretrained}", "race", row.prompts)) in GRID:
             assert GRID.accuracy(*condition)[0] == pytest.approx(row.accuracy, abs=1e-4)
-            assert GRID.gap(*condition)[0] == pytest.approx(row.gap, abs=2e-4)
+            recalls = GRID.recalls(*condition).iloc[0]
+            assert recalls.mean() - recalls.min() == pytest.approx(row.gap, abs=2e-4)
             compared += 1
     assert compared == 29
     for row in pd.read_csv(real_data / "reference/clip/gender_results_GP.csv").itertuples():
