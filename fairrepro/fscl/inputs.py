@@ -10,6 +10,8 @@ from fairrepro.fscl.recipes import Recipe
 from fairrepro.fscl.settings import FsclSettings
 from fairrepro.fscl.tasks import Task
 
+_PAPER_FACES = 10_000
+
 
 def choose_task(settings: FsclSettings, *, extra: bool = False) -> Task:
     """With `extra`, the training set also gets the images in `extra_images`."""
@@ -24,10 +26,16 @@ def choose_recipe(settings: FsclSettings) -> Recipe:
     return Recipe(**{field.name: getattr(settings, field.name) for field in fields(Recipe)})
 
 
+def are_as_published(settings: FsclSettings, image_width: int) -> bool:
+    """Whether the network, its training and the images are the paper's."""
+    faces = (settings.training_images, image_width) == (_PAPER_FACES, utkface.IMAGE_SIDE)
+    return choose_recipe(settings) == Recipe() and (faces or settings.dataset != "utkface")
+
+
 def _images(settings: FsclSettings) -> LabelledImages:
     folder = settings.data_dir
-    if settings.labels:
-        return _listing(settings, settings.labels, folder).images()
+    if settings.own_images:
+        return _listing(settings, settings.own_images, folder).images()
     if folder is None:
         return generated.utkface_images() if settings.scale == "smoke" else utkface.images()
     if settings.dataset == "celeba":

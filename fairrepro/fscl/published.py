@@ -2,7 +2,10 @@
 
 from typing import NamedTuple
 
+import pandas as pd
+
 SOURCE = "the README of the authors' repository"
+TITLES = {"utkface": "UTKFace", "celeba": "CelebA", "dogs_and_cats": "Dogs & Cats"}
 
 
 class Result(NamedTuple):
@@ -24,3 +27,16 @@ CELEBA = {
     "SimCLR": Result(0.757, 0.294),
     "FSCL*": Result(0.746, 0.148),
 }
+
+
+def results(dataset: str) -> pd.DataFrame:
+    """A row for each `name` and `alpha`, which is 0 for data as they are. It may have none."""
+    celeba = {name: {0.0: result} for name, result in CELEBA.items()}
+    tables = {"utkface": UTKFACE, "celeba": celeba}
+    rows = [
+        (name, alpha, *result)
+        for name, by_alpha in tables.get(dataset, {}).items()
+        for alpha, result in by_alpha.items()
+    ]
+    table = pd.DataFrame(rows, columns=["name", "alpha", *Result._fields])
+    return table.astype(dict.fromkeys(["alpha", *Result._fields], float))

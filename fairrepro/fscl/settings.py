@@ -1,16 +1,17 @@
-"""The parameters of `notebooks/fscl.ipynb`, and their values at each scale."""
+"""The parameters of `notebooks/fscl.ipynb`, with their limits and defaults."""
 
-from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, get_args
 
 from pydantic import AfterValidator, Field
 
 from fairrepro.data.own import class_column, label_columns
 from fairrepro.errors import InputError
-from fairrepro.fscl.recipes import PROBE_STRENGTHS, Architecture
+from fairrepro.fscl.recipes import PROBE_STRENGTHS, Architecture, Recipe
 from fairrepro.io.spelling import normalise
-from fairrepro.run.settings import ExistingPath, Settings, distinct
+from fairrepro.run.settings import ExistingPath, Settings, by, by_scale, default, distinct
 
+Dataset = Literal["utkface", "celeba", "dogs_and_cats", "table"]
 MethodName = Literal[
     "cross-entropy",
     "reweighting",
@@ -38,136 +39,170 @@ _Alphas = Annotated[
 ]
 
 _MAIN_METHODS = ["cross-entropy", "reweighting", "SupCon", "FSCL+"]
-_SHARED = {
-    "alphas": [4.0, 2.0, 3.0],
-    "training_images": 10_000,
-    "test_images": 2400,
-    "methods": list(get_args(MethodName)),
-    "sweep_methods": ["reweighting", "SupCon", "FSCL+"],
-    "seeds": 3,
-    "architecture": "small",
-    "image_size": 32,
-    "learning_rate": 0.1,
-}
-_BY_DATASET: dict[str, dict[str, Any]] = {
-    "utkface": {"target": ["gender"], "sensitive": ["ethnicity"]},
-    "celeba": {"target": ["Attractive"], "sensitive": ["Male"], "alphas": []},
-    "dogs_and_cats": {"target": ["species"], "sensitive": ["colour"], "alphas": [4.0]},
-    "table": {"alphas": [], "methods": _MAIN_METHODS, "seeds": 1},
-}
-#: A reader's data set is usually too small to learn from scratch.
-_OWN_IMAGES_BY_SCALE: dict[str, dict[str, Any]] = {
-    "quick": {"architecture": "resnet18", "image_size": 48, "epochs": 3},
-    "book": {"architecture": "resnet18", "image_size": 64, "epochs": 10},
-    "paper": {"architecture": "resnet18", "image_size": 128, "epochs": 100},
-}
+_SWEPT = by_scale(
+    ["reweighting", "SupCon", "FSCL+"], paper=["reweighting", "SupCon", "FSCL", "FSCL+"]
+)
+#: Each data set's target and sensitive attribute in the paper's headline results.
+_TARGET = {"utkface": ["gender"], "celeba": ["Attractive"], "dogs_and_cats": ["species"]}
+_SENSITIVE = {"utkface": ["ethnicity"], "celeba": ["Male"], "dogs_and_cats": ["colour"]}
+
+
+def _dataset(values: dict[str, Any]) -> Dataset:
+    folder = values["data_dir"]
+    return "table" if values["labels"] or (folder and label_columns(folder)) else "utkface"
+
+
+def _target(values: dict[str, Any]) -> list[str]:
+    """A reader's table may show which column holds the class."""
+    if values["dataset"] != "table":
+        return _TARGET[values["dataset"]]
+    source, sensitive = values["labels"] or values["data_dir"], values["sensitive"]
+    return [class_column(source, sensitive, values["image_column"])] if source and sensitive else []
+
+
+def _sweep_methods(values: dict[str, Any]) -> list[str]:
+    return [name for name in _SWEPT(values) if name in values["methods"]]
+
+
+def _pretrained(values: dict[str, Any]) -> bool:
+    """A reader's data set is usually too small to learn from scratch."""
+    return (values["dataset"], values["architecture"]) == ("table", "resnet18")
+
+
+def _learning_rate(values: dict[str, Any]) -> float:
+    return 0.01 if values["pretrained"] else Recipe.learning_rate
 
 
 class FsclSettings(Settings):
-    """See the notebook's parameters cell for what each one does."""
+    """The notebook's parameters cell says what each one does."""
 
-    SCALES: ClassVar[Mapping[str, Mapping[str, Any]]] = {
-        "smoke": {
-            "alphas": [4.0, 2.0],
-            "training_images": 120,
-            "test_images": 40,
-            "seeds": 2,
-            "image_size": 16,
-            "epochs": 2,
-            "batch_size": 32,
-        },
-        "quick": {"alphas": [4.0], "methods": _MAIN_METHODS, "seeds": 2, "epochs": 15},
-        "book": {"epochs": 25},
-        "paper": {
-            "sweep_methods": ["reweighting", "SupCon", "FSCL", "FSCL+"],
-            "architecture": "resnet18-cifar",
-            "image_size": 128,
-            "epochs": 100,
-        },
+    SELECTING: ClassVar[set[str]] = {
+        "data_dir",
+        "dataset",
+        "target",
+        "sensitive",
+        "alphas",
+        "extra_images",
+        "methods",
+        "sweep_methods",
     }
 
-    dataset: Literal["utkface", "celeba", "dogs_and_cats", "table"]
     labels: ExistingPath | None = None
     image_column: str = "file"
-    target: _Attributes
-    sensitive: _Attributes
-    alphas: _Alphas
-    training_images: int = Field(ge=8, le=10_000_000)
-    test_images: int = Field(ge=8, le=1_000_000)
+    dataset: Dataset = default(_dataset)
+    sensitive: _Attributes = default(by("dataset", [], **_SENSITIVE))
+    target: _Attributes = default(_target)
+    alphas: _Alphas = default(
+        by(
+            "dataset",
+            [],
+            utkface=by_scale([4.0, 2.0, 3.0], smoke=[4.0, 2.0], quick=[4.0]),
+            dogs_and_cats=[4.0],
+        )
+    )
+    # There are too few dark cats for more than 8,000.
+    training_images: Annotated[int, Field(ge=8, le=10_000_000)] = default(
+        by_scale(by("dataset", 10_000, dogs_and_cats=8000), smoke=120)
+    )
+    test_images: Annotated[int, Field(ge=8, le=1_000_000)] = default(by_scale(2400, smoke=40))
     extra_images: ExistingPath | None = None
 
-    methods: _Methods
-    sweep_methods: _Methods
-    seeds: int = Field(ge=1, le=100)
+    methods: _Methods = default(
+        by(
+            "dataset",
+            by_scale(list(get_args(MethodName)), quick=_MAIN_METHODS),
+            table=_MAIN_METHODS,
+        )
+    )
+    sweep_methods: _Methods = default(_sweep_methods)
+    seeds: Annotated[int, Field(ge=1, le=100)] = default(
+        by("dataset", by_scale(3, smoke=2, quick=2), table=1)
+    )
     encoder: ExistingPath | None = None
 
-    architecture: Architecture
-    pretrained: bool
-    image_size: int = Field(ge=16, le=512)
-    epochs: int = Field(ge=1, le=10_000)
-    batch_size: int = Field(128, ge=2, le=4096)
-    learning_rate: float = Field(gt=0, le=10)
-    temperature: float = Field(0.1, ge=0.001, le=100)
+    architecture: Architecture = default(
+        by(
+            "dataset",
+            by_scale("small", paper=Recipe.architecture),
+            table=by_scale("resnet18", smoke="small"),
+        )
+    )
+    pretrained: bool = default(_pretrained)
+    image_size: Annotated[int, Field(ge=16, le=512)] = default(
+        by_scale(by("dataset", 32, table=by_scale(64, quick=48)), smoke=16, paper=Recipe.image_size)
+    )
+    epochs: Annotated[int, Field(ge=1, le=10_000)] = default(
+        by_scale(
+            by("dataset", by_scale(25, quick=15), table=by_scale(10, quick=3)),
+            smoke=2,
+            paper=Recipe.epochs,
+        )
+    )
+    batch_size: Annotated[int, Field(ge=2, le=4096)] = default(
+        by_scale(Recipe.batch_size, smoke=32)
+    )
+    learning_rate: Annotated[float, Field(gt=0, le=10)] = default(_learning_rate)
+    temperature: float = Field(Recipe.temperature, ge=0.001, le=100)
     form: Literal["code", "paper"] = "code"
     reversal: float = Field(0.1, gt=0, le=100)
     probe_c: Annotated[float, AfterValidator(_on_the_grid)] = 1.0
 
-    @classmethod
-    def scale_defaults(cls, given: Mapping[str, Any]) -> Mapping[str, Any]:
-        own = _own_data(given)
-        given = {**own, **given}
-        dataset = given.get("dataset", "table" if "labels" in given else "utkface")
-        defaults = {**_SHARED, **super().scale_defaults(given), **_BY_DATASET[dataset], **own}
-        if dataset == "table":
-            defaults |= _OWN_IMAGES_BY_SCALE.get(given.get("scale", "book"), {})
-        if dataset == "dogs_and_cats":
-            # There are too few dark cats for more.
-            defaults["training_images"] = min(defaults["training_images"], 8000)
-        methods = given.get("methods", defaults["methods"])
-        defaults["sweep_methods"] = [name for name in defaults["sweep_methods"] if name in methods]
-        standard = given.get("architecture", defaults["architecture"]) == "resnet18"
-        defaults |= {"dataset": dataset, "pretrained": standard and dataset == "table"}
-        if given.get("pretrained", defaults["pretrained"]):
-            defaults["learning_rate"] = 0.01
-        _check_combination(defaults | dict(given), given)
-        return defaults
+    @property
+    def own_images(self) -> Path | None:
+        """The reader's table or folder."""
+        return self.labels or self.data_dir if self.dataset == "table" else None
 
+    @property
+    def own_data(self) -> bool:
+        """A question that the paper never asked of UTKFace is the reader's own too."""
+        if self.dataset == "utkface":
+            return not (self.asks_as_published or self._asks(["gender"], ["age"]))
+        return self.dataset == "table"
 
-def _own_data(given: Mapping[str, Any]) -> dict[str, Any]:
-    """`labels` and `target`, as far as the reader's table or folder shows them."""
-    source, dataset = given.get("labels"), given.get("dataset")
-    if source is None and (folder := given.get("data_dir")):
-        source = folder if dataset == "table" or (not dataset and label_columns(folder)) else None
-    if source is None:
-        return {}
-    if "target" in given or "sensitive" not in given:
-        return {"labels": source}
-    target = class_column(source, given["sensitive"], given.get("image_column", "file"))
-    return {"labels": source, "target": [target]}
+    @property
+    def asks_as_published(self) -> bool:
+        """Whether the target and the sensitive attribute are those of the paper's figures."""
+        return self._asks(_TARGET.get(self.dataset, []), _SENSITIVE.get(self.dataset, []))
 
+    def _asks(self, target: list[str], sensitive: list[str]) -> bool:
+        return all(
+            list(map(normalise, ours)) == list(map(normalise, theirs))
+            for ours, theirs in ((self.target, target), (self.sensitive, sensitive))
+        )
 
-def _check_combination(values: Mapping[str, Any], given: Mapping[str, Any]) -> None:
-    dataset = values["dataset"]
-    if dataset == "table":
-        if absent := [name for name in ("labels", "target", "sensitive") if name not in given]:
-            raise InputError(f"Your own images need {' and '.join(absent)}.")
-    elif "labels" in given:
-        raise InputError(f"labels has no meaning for dataset {dataset}.")
-    elif dataset != "utkface" and "data_dir" not in given:
-        raise InputError(f"dataset {dataset} can't be downloaded. Pass its folder as data_dir.")
-    columns = [normalise(name) for name in [*values["target"], *values["sensitive"]]]
-    if {"file", normalise(given.get("image_column", "file"))} & set(columns):
-        raise InputError("target and sensitive must name labels, not the column of file names.")
-    if both := set(map(normalise, values["target"])) & set(map(normalise, values["sensitive"])):
-        raise InputError(f"{both.pop()} can't be both target and sensitive.")
-    if len(set(columns)) < len(columns):
-        raise InputError("target or sensitive names one attribute twice.")
-    if values["pretrained"] and values["architecture"] != "resnet18":
-        raise InputError("pretrained needs the architecture resnet18.")
-    for name in ("training_images", "test_images"):
-        if name in given and not values["alphas"]:
-            raise InputError(f"{name} has no meaning without alphas: every image is then used.")
-    if unpaired := set(values["sweep_methods"]) - set(values["methods"]):
-        raise InputError(f"{unpaired.pop()} is in sweep_methods, so it must be in methods too.")
-    if not values["methods"] and "encoder" not in given:
-        raise InputError("methods can be empty only if you give an encoder.")
+    def saved_probe(self, name: str, seed: int) -> float | None:
+        """On a reader's images, the last method's first seed is saved, with the probe of this C."""
+        return (
+            self.probe_c if self.own_images and ([name], seed) == (self.methods[-1:], 0) else None
+        )
+
+    def check(self) -> None:
+        self._check_data()
+        if self.pretrained and self.architecture != "resnet18":
+            raise InputError("pretrained needs the architecture resnet18.")
+        for name in ("training_images", "test_images"):
+            if name in self.model_fields_set and not self.alphas:
+                raise InputError(f"{name} has no meaning without alphas: every image is then used.")
+        if unpaired := set(self.sweep_methods) - set(self.methods):
+            raise InputError(f"{min(unpaired)} is in sweep_methods, so it must be in methods too.")
+        if not (self.methods or self.encoder):
+            raise InputError("methods can be empty only if you give an encoder.")
+
+    def _check_data(self) -> None:
+        if self.dataset == "table":
+            needed = {"labels": self.own_images, "target": self.target, "sensitive": self.sensitive}
+            if absent := [name for name, value in needed.items() if not value]:
+                raise InputError(f"Your own images need {' and '.join(absent)}.")
+        elif self.labels:
+            raise InputError(f"labels has no meaning for dataset {self.dataset}.")
+        elif self.dataset != "utkface" and self.data_dir is None:
+            raise InputError(
+                f"dataset {self.dataset} can't be downloaded. Pass its folder as data_dir."
+            )
+        target, sensitive = set(map(normalise, self.target)), set(map(normalise, self.sensitive))
+        if {"file", normalise(self.image_column)} & (target | sensitive):
+            raise InputError("target and sensitive must name labels, not the column of file names.")
+        if both := target & sensitive:
+            raise InputError(f"{min(both)} can't be both target and sensitive.")
+        if len(target | sensitive) < len(self.target) + len(self.sensitive):
+            raise InputError("target or sensitive names one attribute twice.")
