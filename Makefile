@@ -21,7 +21,7 @@ unit: $(READY)
 
 # Every notebook as published, and then computed from an empty cache.
 notebooks: $(READY)
-	$(NBVAL)
+	FAIRREPRO_REPLAY_ONLY=1 $(NBVAL)
 	rm -rf _build/smoke
 	FAIRREPRO_SCALE=smoke FAIRREPRO_CACHE="$(CURDIR)/_build/smoke" $(NBVAL)
 

@@ -6,12 +6,13 @@ import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from playwright.sync_api import sync_playwright
 
 from fairrepro.data import fairface, generated
-from fairrepro.io.folders import chapters
+from fairrepro.io.folders import REPLAY_ONLY, chapters
 
 REAL_DATA = os.environ.get("FAIRREPRO_DATA")
 
@@ -91,7 +92,8 @@ def command():
 def published_runs(tmp_path_factory, command):
     """Every chapter replayed, with no data set and an empty cache."""
     folder = tmp_path_factory.mktemp("published")
-    finished = command(folder, "run", *chapters())
+    with patch.dict(os.environ, {REPLAY_ONLY: "1"}):
+        finished = command(folder, "run", *chapters())
     assert finished.returncode == 0, finished.stderr
     assert not (folder / "cache").exists()
     return folder / "runs"

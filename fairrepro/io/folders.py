@@ -7,6 +7,8 @@ from platformdirs import user_cache_path
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 _TOOLS = {"audit", "mitigate", "collect"}
+#: Set while the book is built or tested, where a record missing from `results/` is a fault.
+REPLAY_ONLY = "FAIRREPRO_REPLAY_ONLY"
 
 
 def project_root() -> Path:

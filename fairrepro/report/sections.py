@@ -8,6 +8,7 @@ A cell's first line may list what it needs: `# Needs: bias labels, a test set` i
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Any
 
 _NEEDS = re.compile(r"(?:#|<!--) Needs: (.+?)(?: -->)?$", re.MULTILINE)
 
@@ -15,6 +16,11 @@ _NEEDS = re.compile(r"(?:#|<!--) Needs: (.+?)(?: -->)?$", re.MULTILINE)
 def needs(source: str) -> list[str]:
     found = _NEEDS.match(source)
     return found[1].split(", ") if found else []
+
+
+def applicable(cells: list[Any], lacking: Collection[str]) -> list[Any]:
+    """A notebook's cells, without those that need what the run lacks."""
+    return [cell for cell in cells if set(needs(cell.source)).isdisjoint(lacking)]
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from fairrepro.errors import InputError
 from fairrepro.io.files import value_digest
-from fairrepro.io.folders import cache_dir, project_root
+from fairrepro.io.folders import REPLAY_ONLY, cache_dir, project_root
 from fairrepro.io.tables import csv_bytes
 from fairrepro.nets.devices import choose_device
 from fairrepro.records import FORMAT_VERSION, Record, Records, read_record
@@ -19,9 +19,6 @@ from fairrepro.run.measuring import compute_units
 from fairrepro.run.settings import Settings
 from fairrepro.run.units import Unit
 from fairrepro.run.workers import default_jobs
-
-#: Set while the book is built or tested, where a missing record is a fault.
-REPLAY_ONLY = "FAIRREPRO_REPLAY_ONLY"
 
 
 class Run:

@@ -2,7 +2,7 @@
 
 import sys
 import tempfile
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 import nbformat
@@ -10,7 +10,7 @@ import papermill
 
 from fairrepro.errors import InputError, unknown
 from fairrepro.io.folders import chapters, notebook_path
-from fairrepro.report.sections import needs
+from fairrepro.report.sections import applicable
 from fairrepro.run import outputs
 
 
@@ -31,17 +31,18 @@ def run_chapter(chapter: str, out: Path, parameters: Mapping[str, object]) -> Pa
     folder.mkdir(parents=True, exist_ok=True)
     unfinished = folder / f"{chapter}.unfinished.ipynb"
     with tempfile.TemporaryDirectory() as scratch:
-        notebook = _execute(chapter, unfinished, {**parameters, "output_dir": scratch})
+        notebook = execute(chapter, unfinished, {**parameters, "output_dir": scratch})
         summary = outputs.earlier_run(Path(scratch))
         files = {name: Path(scratch, name).read_bytes() for name in summary["files"]}
-    notebook.cells = _applicable(notebook.cells, summary["lacking"])
+    notebook.cells = applicable(notebook.cells, summary["lacking"])
     files[f"{chapter}.ipynb"] = nbformat.writes(notebook).encode()
     outputs.write_run(folder, summary, files)
     unfinished.unlink()
     return folder
 
 
-def _execute(chapter: str, copy: Path, parameters: Mapping[str, object]) -> nbformat.NotebookNode:
+def execute(chapter: str, copy: Path, parameters: Mapping[str, object]) -> nbformat.NotebookNode:
+    """Execute a notebook into the file `copy`."""
     try:
         return papermill.execute_notebook(
             _literal(notebook_path(chapter)),
@@ -57,12 +58,6 @@ def _execute(chapter: str, copy: Path, parameters: Mapping[str, object]) -> nbfo
         if error.ename == InputError.__name__:
             raise InputError(error.evalue) from None
         raise InputError(f"{error.ename}: {error.evalue}\nThe traceback is in {copy}.") from None
-
-
-def _applicable(
-    cells: list[nbformat.NotebookNode], lacking: Collection[str]
-) -> list[nbformat.NotebookNode]:
-    return [cell for cell in cells if set(needs(cell.source)).isdisjoint(lacking)]
 
 
 def _literal(path: Path) -> str:

@@ -3,6 +3,7 @@
 import re
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 import papermill
 
@@ -10,6 +11,23 @@ from fairrepro.io.folders import notebook_path
 from fairrepro.run.settings import Settings
 
 _SCALES = ("quick", "book", "paper")
+_TYPES = {
+    "array": "list",
+    "boolean": "true or false",
+    "integer": "whole number",
+    "number": "number",
+    "object": "mapping",
+    "string": "text",
+}
+_LIMITS = {
+    "minimum": "from {:,}",
+    "exclusiveMinimum": "above {:,}",
+    "maximum": "up to {:,}",
+    "exclusiveMaximum": "below {:,}",
+    "minItems": "at least {:,} long",
+    "maxItems": "at most {:,} long",
+    "maxLength": "at most {:,} characters",
+}
 
 
 def settings_class(chapter: str) -> type[Settings]:
@@ -22,7 +40,8 @@ def settings_class(chapter: str) -> type[Settings]:
 def reference_table(chapter: str, *, shared: bool) -> str:
     """A Markdown table of the parameters that every chapter has, or of this chapter's own."""
     resolved = {scale: settings_class(chapter).resolve(scale=scale) for scale in _SCALES}
-    lines = ["| Parameter | Meaning | Default |", "|---|---|---|"]
+    lines = ["| Parameter | Meaning | Type and limits | Default |", "|---|---|---|---|"]
+    schema = settings_class(chapter).model_json_schema()["properties"]
     for name, declared in papermill.inspect_notebook(notebook_path(chapter)).items():
         if (name in Settings.model_fields) != shared:
             continue
@@ -33,10 +52,22 @@ def reference_table(chapter: str, *, shared: bool) -> str:
             value if len(scales) == 1 else f"*{', '.join(where)}:* {value}"
             for value, where in scales.items()
         )
-        lines.append(
-            f"| `{name}` | {declared['help']} | {'book' if name == 'scale' else default} |"
-        )
+        cells = [declared["help"], _type(schema[name]), "book" if name == "scale" else default]
+        lines.append(f"| `{name}` | {' | '.join(cells)} |")
     return "\n".join(lines)
+
+
+def _type(schema: dict[str, Any]) -> str:
+    """A JSON schema in words."""
+    if "anyOf" in schema:
+        options = [option for option in schema["anyOf"] if option.get("type") != "null"]
+        return "; or ".join(dict.fromkeys(map(_type, options)))
+    if choices := schema.get("enum") or [schema[key] for key in schema.keys() & {"const"}]:
+        return ", ".join(f"`{choice}`" for choice in choices)
+    limits = [words.format(schema[key]) for key, words in _LIMITS.items() if key in schema]
+    kind = "path" if schema.get("format") == "path" else _TYPES[schema.get("type", "object")]
+    described = ", ".join([kind, *limits])
+    return f"{described}. Each: {_type(schema['items'])}" if schema.get("items") else described
 
 
 def _show(value: object) -> str:
