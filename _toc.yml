@@ -15,8 +15,10 @@ parts:
         title: Self-supervised associations
   - caption: The report
     chapters:
+      - file: book/scoreboard
       - file: book/lessons
       - file: book/protocol
+      - file: book/contributing
       - file: book/data
       - file: book/bibliography
   - caption: Manual
