@@ -7,6 +7,7 @@ from scipy import stats
 from fairrepro.debias import load_model
 from fairrepro.io.folders import project_root
 from fairrepro.records import read_record
+from fairrepro.site.staging import stage_notebook
 
 
 def test_verdicts_follow_from_the_raw_counts(published_runs):
@@ -51,7 +52,7 @@ def test_a_reader_gets_a_model_and_finds_the_odd_image(tmp_path, command):
 
     folder = tmp_path / "runs/bias_ensemble"
     assert pd.read_csv(folder / "suspects.csv")["file"][0] == "blue/7.jpg"
-    assert "The gain can&#x27;t be measured" in (folder / "bias_ensemble.ipynb").read_text()
+    assert "There are no test images" in (folder / "bias_ensemble.ipynb").read_text()
     model = load_model(folder / "model.safetensors")
     assert (
         model.classes
@@ -59,3 +60,11 @@ def test_a_reader_gets_a_model_and_finds_the_odd_image(tmp_path, command):
         == ["blue", "red $x$"]
     )
     assert model.predict([tmp_path / "mine/blue/1.jpg"])["label"].item() in model.classes
+
+    stage_notebook(folder / "bias_ensemble.ipynb", tmp_path / "published.ipynb")
+    private, public = (
+        path.read_text() for path in (folder / "bias_ensemble.ipynb", tmp_path / "published.ipynb")
+    )
+    for leak in ("blue/7.jpg", '"alt": "A training image', '"alt": "Training im'):
+        assert leak in private and leak not in public
+    assert "Colored MNIST takes" not in private

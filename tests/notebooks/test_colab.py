@@ -1,7 +1,9 @@
 import json
 import os
+import re
 import shutil
 import subprocess
+import sys
 import sysconfig
 import venv
 from pathlib import Path
@@ -12,7 +14,7 @@ import yaml
 
 from fairrepro.errors import InputError
 from fairrepro.io import folders
-from fairrepro.io.folders import chapters, notebook_path, project_root
+from fairrepro.io.folders import notebook_path, notebooks, project_root
 from fairrepro.site import linking
 
 
@@ -38,7 +40,7 @@ def checkout(tmp_path, monkeypatch):
 
 
 def test_every_chapter_has_the_same_cell_and_it_does_nothing_elsewhere(monkeypatch):
-    [cell] = set(map(first_cell, chapters()))
+    [cell] = set(map(first_cell, notebooks()))
     monkeypatch.setattr(subprocess, "run", lambda *_, **__: pytest.fail("it ran a command"))
     exec(cell, {})
     assert "FAIRREPRO_SCALE" not in os.environ
@@ -72,10 +74,19 @@ print(json.dumps([str(notebook_path("fscl")), Settings.from_notebook({"scale": N
     assert not list(packages.glob("torch*"))
 
 
+def test_a_failed_install_shows_pips_reason(monkeypatch):
+    monkeypatch.setitem(sys.modules, "google.colab", sys)
+    failure = subprocess.CompletedProcess([], 1, "", "No matching distribution")
+    monkeypatch.setattr(subprocess, "run", lambda *_, **__: failure)
+    cell = re.sub(r"(?m)^REPOSITORY = .*", 'REPOSITORY = "somewhere"', first_cell("fscl"))
+    with pytest.raises(AssertionError, match="No matching distribution"):
+        exec(cell, {})
+
+
 def test_link_sets_the_buttons_and_the_cells_and_can_be_repeated(checkout):
     linking.link("git@github.com:first/book.git", "main")
     linking.link("https://github.com/second/book", "live")
-    for chapter in chapters():
+    for chapter in notebooks():
         assert 'REPOSITORY = "https://github.com/second/book@live"' in first_cell(chapter)
         text = notebook_path(chapter).read_text()
         assert (
