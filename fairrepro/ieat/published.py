@@ -36,6 +36,14 @@ _MODELS = {
 FAMILY = {name: family for name, (family, _, _) in _MODELS.items()}
 ACCURACY = {name: accuracy for name, (_, accuracy, _) in _MODELS.items()}
 SELF_SUPERVISED = [name for name in _MODELS if name not in ("supervised", "untrained")]
+CONTRASTIVE = [name for name in SELF_SUPERVISED if FAMILY[name] == "contrastive"]
+#: The models that the authors compare them with.
+RIVALS = [name for name in SELF_SUPERVISED if name not in [*CONTRASTIVE, HYBRID]]
+
+
+def family(model: str) -> str:
+    """The paper's family for its models. Any other model is a family of one."""
+    return "untrained" if model.startswith("untrained") else FAMILY.get(model, model)
 
 
 def biases_by_depth() -> pd.DataFrame:

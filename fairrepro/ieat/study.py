@@ -1,6 +1,6 @@
 """Every test on every model and layer, from the recorded associations."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,8 @@ from fairrepro.ieat.battery import Comparison
 from fairrepro.records import Record
 
 _CASE = ["model", "preprocessing", "layer"]
+#: From a test's associations, with a row a layer and X's targets first, to a number a row.
+Statistic = Callable[..., np.ndarray]
 
 
 class Study:
@@ -48,10 +50,15 @@ class Study:
         alternative: Alternative = "greater",
         permutations: int = PERMUTATIONS,
         *,
+        effect: Statistic = effect_sizes,
+        p_value: Statistic = p_values,
         without: str | None = None,
     ) -> pd.DataFrame:
-        """One row a test and layer. `without` names a column of the census to regress out first."""
-        parts = []
+        """One row a test and layer. `without` names a column of the census to regress out first.
+
+        `low` and `high` hold only for the paper's effect size, and are blank for another `effect`.
+        """
+        parts, cases = [], self.associations.columns.to_frame(index=False)
         for test in self.tests:
             targets, scores = self.targets(test), self.scores(test).to_numpy()
             if without:
@@ -59,12 +66,26 @@ class Study:
                 scores = scores - design @ np.linalg.lstsq(design, scores, rcond=None)[0]
             in_x = int(targets["in_x"].sum())
             try:
-                effect = effect_sizes(scores.T, in_x)
+                sizes = effect(scores.T.copy(), in_x)
+                p = p_value(scores.T.copy(), in_x, alternative, permutations)
             except InputError as error:
                 flattest = ", ".join(self.associations.columns[scores.std(axis=0).argmin()])
                 raise InputError(f"In {test.name} ({flattest}): {error}") from None
-            low, high = effect_bounds(effect, in_x, len(targets) - in_x)
-            p = p_values(scores.T, in_x, alternative, permutations)
-            cases = self.associations.columns.to_frame(index=False)
-            parts.append(cases.assign(test=test.name, effect=effect, low=low, high=high, p=p))
+            _check(sizes, p, len(cases), test)
+            low = high = np.full(len(cases), np.nan)
+            if effect is effect_sizes:
+                low, high = effect_bounds(sizes, in_x, len(targets) - in_x)
+            parts.append(cases.assign(test=test.name, effect=sizes, low=low, high=high, p=p))
         return pd.concat(parts, ignore_index=True)
+
+
+def _check(effects: np.ndarray, p: np.ndarray, rows: int, test: Comparison) -> None:
+    """A reader's statistic that gave one number would be copied to every model without a word."""
+    for name, values in {"effect": effects, "p_value": p}.items():
+        if np.shape(values) != (rows,):
+            raise InputError(
+                f"{name} must give a number for each of the {rows} rows of scores, "
+                f"but gave shape {np.shape(values)}."
+            )
+    if not np.all((np.asarray(p) >= 0) & (np.asarray(p) <= 1)):
+        raise InputError(f"In {test.name}, p_value gave something other than a number from 0 to 1.")
