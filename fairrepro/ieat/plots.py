@@ -49,7 +49,7 @@ def count_bars(totals: pd.DataFrame, colours: Mapping[str, str]) -> Figure:
     """A panel for each `source`, with each `model`'s count. Quoted bars are hatched."""
     sources = dict(iter(totals.groupby("source", sort=False)))
     longest = max(map(len, sources.values()))
-    canvas, panels = figures.figure(len(sources), height=1.2 + 0.22 * longest, sharex=True)
+    canvas, panels = _panels(len(sources), height=1.2 + 0.22 * longest, sharex=True)
     for axes, (source, rows) in zip(panels, sources.items(), strict=True):
         shades = rows["family"].map(colours)
         hatched = {"fill": False, "hatch": "////"} if source == QUOTED else {"color": shades}
@@ -84,7 +84,7 @@ def effect_maps(results: pd.DataFrame) -> Figure:
     tests = results["test"].unique()
     widths = [rows["model"].nunique() for rows in sources.values()]
     height = 2.4 + 0.17 * len(tests)
-    canvas, panels = figures.figure(len(sources), height=height, sharey=True, width_ratios=widths)
+    canvas, panels = _panels(len(sources), height=height, sharey=True, width_ratios=widths)
     for axes, (source, rows) in zip(panels, sources.items(), strict=True):
         grid = rows.pivot(index="test", columns="model", values="effect")
         grid = grid.loc[tests, rows["model"].unique()]
@@ -115,3 +115,10 @@ def name_points(data: pd.DataFrame, x: str, y: str, **_: Any) -> None:
 
 def _on_two_lines(source: str) -> str:
     return source.replace(": ", ":\n").replace(", not", ",\nnot")
+
+
+def _panels(count: int, **options: Any) -> tuple[Figure, Any]:
+    """Two fit the page. A reader's statistics add more, which widen the figure."""
+    canvas, panels = figures.figure(count, **options)
+    canvas.set_figwidth(canvas.get_figwidth() * max(1, (count + 1) / 3))
+    return canvas, panels

@@ -1,3 +1,4 @@
+import nbformat
 import numpy as np
 import pandas as pd
 import pytest
@@ -21,6 +22,9 @@ def test_untrained_networks_give_the_papers_effect_sizes(published_runs, real_da
     expected = untrained.mean(axis=1).corr(theirs)
     assert claims.loc["untrained-effects", "ours"] == pytest.approx(expected, abs=1e-3)
     assert claims.loc["contrastive-more", "evidence"] == "reanalysis"
+    assert set(claims.query("central")["evidence"]) == {"reanalysis"}
+    page = (published_runs / "ssl_ieat/ssl_ieat.ipynb").read_text()
+    assert "We ran none of the paper" in page
 
 
 def test_a_reader_tests_a_checkpoint_on_four_folders(tmp_path, command):
@@ -43,3 +47,7 @@ def test_a_reader_tests_a_checkpoint_on_four_folders(tmp_path, command):
     assert results["model"].tolist() == ["your test_vit", "untrained test_vit 1", "pixels"]
     assert set(results["preprocessing"]) == {"own"}
     assert np.all(results["effect"] > 0)
+    notebook = nbformat.read(tmp_path / "runs/ssl_ieat/ssl_ieat.ipynb", as_version=4)
+    shown = str([cell.get("outputs") for cell in notebook.cells])
+    assert "effect size of your test" in shown
+    assert "Quoted from the authors" not in shown
