@@ -3,10 +3,11 @@
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import get_args
 
 import pandas as pd
 
-from fairrepro.artemis.corpus import Table, lottery
+from fairrepro.artemis.corpus import Mix, Table, lottery
 from fairrepro.artemis.features import UNTRAINED, VGG16, Backbone
 from fairrepro.artemis.fine_emotions import TextModel, Tuning
 from fairrepro.artemis.settings import ArtemisSettings
@@ -30,6 +31,11 @@ class Files:
     histograms: Table | None
     wikiart: Path | None
     generated: bool
+
+    @property
+    def mixes(self) -> list[Mix]:
+        """The data sets whose labels can be counted."""
+        return list(get_args(Mix)) if self.contrastive else ["v1"]
 
 
 @dataclass(frozen=True)

@@ -10,18 +10,35 @@ from scipy import special
 
 from fairrepro.artemis.annotations import as_emotions
 from fairrepro.artemis.corpus import Mix
-from fairrepro.artemis.emotions import EMOTIONS, POLARITIES
+from fairrepro.artemis.emotions import ELSE, EMOTIONS, POLARITIES
 from fairrepro.data.wikiart import KEY
 from fairrepro.errors import InputError, unknown
+from fairrepro.intervals import Estimate, proportion
 
 Reading = Literal["all labels", "polar labels", "positive only", "else is negative"]
-#: The summary lacks the score's formula. Each reading gives its numerator and denominator from the
-#: positive, negative and other counts.
-READINGS: dict[str, Callable[..., tuple[np.ndarray, np.ndarray]]] = {
-    "all labels": lambda p, n, e: (p - n, p + n + e),
-    "polar labels": lambda p, n, e: (p - n, p + n),
-    "positive only": lambda p, n, e: (np.maximum(p - n, 0), p + n + e),
-    "else is negative": lambda p, n, e: (p - n - e, p + n + e),
+#: From the positive, negative and other counts to the score's numerator and denominator.
+Formula = Callable[[np.ndarray, np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
+
+
+def all_labels(
+    positive: np.ndarray, negative: np.ndarray, other: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The score's numerator and denominator, from each painting's counts."""
+    return positive - negative, positive + negative + other
+
+
+#: The summary lacks the score's formula, so these are our readings of it.
+READINGS: dict[str, Formula] = {
+    "all labels": all_labels,
+    "polar labels": lambda positive, negative, _: (positive - negative, positive + negative),
+    "positive only": lambda positive, negative, other: (
+        np.maximum(positive - negative, 0),
+        positive + negative + other,
+    ),
+    "else is negative": lambda positive, negative, other: (
+        positive - negative - other,
+        positive + negative + other,
+    ),
 }
 Definition = Literal["two polarities", "three groups in nats", "three groups", "nine labels"]
 #: Nor does it define the entropy. Each candidate has its classes, and the base of its logarithm.
@@ -66,18 +83,56 @@ def polarities(counts: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({name: counts[labels].sum(axis=1) for name, labels in POLARITIES.items()})
 
 
+def polarity_shares(counts: pd.DataFrame) -> pd.DataFrame:
+    """`polarities`, as shares of each row."""
+    totals = polarities(counts)
+    return totals.div(totals.sum(axis=1), axis=0)
+
+
+def polar_shares(v1: pd.Series, polar: int, labelled: int, declined: int) -> pd.DataFrame:
+    """The share of labels that are positive or negative, in a row for each mix.
+
+    `v1` counts each emotion. Contrastive has `labelled` answers, of which `polar` are positive or
+    negative, and `declined` answers of "No image available". A column is a way to count those.
+    """
+    v1_share = 1 - v1[ELSE] / v1.sum()
+
+    def share(from_v1: int, answers: int) -> Estimate:
+        return proportion(round(v1_share * from_v1 + polar), from_v1 + answers)
+
+    ways = {"left out": labelled, "counted as neither": labelled + declined}
+    return pd.DataFrame(
+        {
+            way: {"Combined": share(answers, answers), "union": share(v1.sum(), answers)}
+            for way, answers in ways.items()
+        }
+    )
+
+
 def emotional_scores(
-    annotations: pd.DataFrame, reading: Reading = "all labels", threshold: float = 0.3
+    annotations: pd.DataFrame, reading: Reading | Formula = "all labels", threshold: float = 0.3
 ) -> pd.DataFrame:
-    """One row a painting: `art_style, painting, score, biased`. Takes annotations or histograms."""
-    if reading not in READINGS:
-        raise unknown("reading", reading, READINGS)
+    """One row a painting: `art_style, painting, score, biased`. Takes annotations or histograms.
+
+    `reading` is a name, or a function from the positive, negative and other counts to the score's
+    numerator and denominator.
+    """
     counts = annotations if set(EMOTIONS) <= set(annotations) else histograms(annotations)
-    margin, total = READINGS[reading](*polarities(counts).to_numpy().T)
+    return counts[KEY].assign(**one_sidedness(polarities(counts), reading, threshold))
+
+
+def one_sidedness(
+    totals: pd.DataFrame, reading: Reading | Formula = "all labels", threshold: float = 0.3
+) -> dict[str, np.ndarray]:
+    """Each row's `score`, and whether it is `biased`, from its three `polarities`."""
+    if not (callable(reading) or reading in READINGS):
+        raise unknown("reading", reading, READINGS)
+    formula = reading if callable(reading) else READINGS[reading]
+    margin, total = formula(*totals.to_numpy().T)
     # Whole numbers, so that a score of exactly 0.3 is never taken to be above it.
     limit = Fraction(threshold).limit_denominator(10**6)
     biased = np.abs(margin) * limit.denominator > total * limit.numerator
-    return counts[KEY].assign(score=margin / np.maximum(total, 1), biased=biased)
+    return {"score": margin / np.where(total, total, 1), "biased": biased}
 
 
 def neighbourhood_entropy(

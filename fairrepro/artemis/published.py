@@ -33,6 +33,16 @@ remorse 2 2  sadness 64 123  surprise 13 10  neutral 293 296
 CHART_ERROR = 0.002
 
 
+def is_v1(totals: pd.DataFrame, paintings: int) -> bool:
+    """Whether label counts, in a column a mix, are ArtEmis v1's. Its size identifies it."""
+    return "v1" in totals and (paintings, int(totals["v1"].sum())) == (V1_PAINTINGS, V1_LABELS)
+
+
+def is_contrastive(totals: pd.DataFrame) -> bool:
+    """The same for Contrastive, whose exact size isn't published."""
+    return "Contrastive" in totals and 200_000 < int(totals["Contrastive"].sum()) <= ANSWERS
+
+
 def fine_means() -> pd.DataFrame:
     """A row an emotion, with columns `v1` and `Combined`."""
     words = _FINE_MEANS.split()

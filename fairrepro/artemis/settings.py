@@ -1,6 +1,5 @@
-"""The parameters of `notebooks/artemis.ipynb`, and their values at each scale."""
+"""The parameters of `notebooks/artemis.ipynb`, with their limits and defaults."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, get_args
 
@@ -9,7 +8,7 @@ from pydantic import AfterValidator, Field
 from fairrepro.artemis.corpus import Mix
 from fairrepro.artemis.labels import Definition, Reading
 from fairrepro.artemis.speakers import Kind
-from fairrepro.run.settings import ExistingPath, Settings, distinct
+from fairrepro.run.settings import ExistingPath, Settings, by_scale, default, distinct
 
 _Speakers = Annotated[list[Kind], AfterValidator(distinct)]
 _Mixes = Annotated[list[Mix], Field(min_length=1), AfterValidator(distinct)]
@@ -21,48 +20,22 @@ _EXAMPLES = [
     "alfred-sisley_snow-effect-at-veneux-1884",
     "claude-monet_flowers-at-vetheuil",
 ]
-_CHANGE_THE_PAINTINGS = {"data_dir", "v1", "contrastive", "histograms", "wikiart", "paintings"}
-_REDUCED = {
-    "text_model": "distilbert/distilroberta-base",
-    "text_epochs": 1,
-    "speakers": ["nearest neighbour", "blind", "SAT", "SAT grounded", "M2"],
-    "trained_on": ["v1", "Combined"],
-    "seeds": 2,
-    "finetune": False,
-}
+_BOOK_PAINTINGS = 5000
+_FILES = ("data_dir", "v1", "contrastive", "histograms", "wikiart")
+_QUICK_SPEAKERS = ["nearest neighbour", "blind", "SAT"]
+
+
+def _examples(values: dict[str, Any]) -> list[str]:
+    """Other paintings may lack the recorded examples."""
+    usual = (values["scale"], values["paintings"]) == ("book", _BOOK_PAINTINGS)
+    return _EXAMPLES if usual and not any(values[name] for name in _FILES) else []
 
 
 class ArtemisSettings(Settings):
-    """See the notebook's parameters cell for what each one does."""
+    """The notebook's parameters cell says what each one does."""
 
-    SCALES: ClassVar[Mapping[str, Mapping[str, Any]]] = {
-        "smoke": _REDUCED
-        | {
-            "paintings": "all",
-            "comments": "all",
-            "captions": 100,
-            "seeds": 1,
-            "width": 32,
-            "epochs": 2,
-        },
-        "quick": _REDUCED
-        | {"paintings": 300, "comments": 1600, "captions": 1000, "width": 64, "epochs": 3}
-        | {"speakers": ["nearest neighbour", "blind", "SAT"]},
-        "book": _REDUCED
-        | {"paintings": 5000, "comments": 20_000, "captions": 20_000, "width": 256, "epochs": 8},
-        "paper": {
-            "text_model": "FacebookAI/roberta-base",
-            "text_epochs": 5,
-            "speakers": list(get_args(Kind)),
-            "trained_on": ["v1", "Contrastive", "Combined"],
-            "seeds": 3,
-            "finetune": True,
-            "width": 512,
-            "epochs": 50,
-            **dict.fromkeys(["paintings", "comments", "captions"], "all"),
-        },
-    }
     OPERATIONAL: ClassVar[set[str]] = Settings.OPERATIONAL | {"answers"}
+    SELECTING: ClassVar[set[str]] = {*_FILES, "speakers", "trained_on"}
 
     v1: ExistingPath | None = None
     contrastive: ExistingPath | None = None
@@ -73,34 +46,35 @@ class ArtemisSettings(Settings):
     reading: Reading = "all labels"
     threshold: float = Field(0.3, ge=0, lt=1)
     entropy: Definition = "two polarities"
-    paintings: _Limit
-    examples: list[str] = Field(max_length=10)
+    paintings: _Limit = default(by_scale(_BOOK_PAINTINGS, smoke="all", quick=300, paper="all"))
+    examples: Annotated[list[str], Field(max_length=10)] = default(_examples)
     answers: Path = Path("Contrastive-collected.csv")
 
-    text_model: str
+    text_model: str = default(
+        by_scale("distilbert/distilroberta-base", paper="FacebookAI/roberta-base")
+    )
     emotion_model: ExistingPath | str | None = None
-    comments: _Limit
-    text_epochs: int = Field(ge=1, le=100)
-    captions: _Limit
+    comments: _Limit = default(by_scale(20_000, smoke="all", quick=1600, paper="all"))
+    text_epochs: Annotated[int, Field(ge=1, le=100)] = default(by_scale(1, paper=5))
+    captions: _Limit = default(by_scale(20_000, smoke=100, quick=1000, paper="all"))
 
-    speakers: _Speakers
-    trained_on: _Mixes
-    seeds: int = Field(ge=1, le=100)
+    speakers: _Speakers = default(
+        by_scale(
+            [*_QUICK_SPEAKERS, "SAT grounded", "M2"],
+            quick=_QUICK_SPEAKERS,
+            paper=list(get_args(Kind)),
+        )
+    )
+    trained_on: _Mixes = default(
+        by_scale(["v1", "Combined"], paper=["v1", "Contrastive", "Combined"])
+    )
+    seeds: Annotated[int, Field(ge=1, le=100)] = default(by_scale(2, smoke=1, paper=3))
     split_seed: int = Field(2021, ge=0, lt=2**32)
-    width: int = Field(ge=16, le=4096, multiple_of=16)
-    epochs: int = Field(ge=1, le=1000)
-    batch_size: int = Field(ge=1, le=4096)
-    learning_rate: float = Field(gt=0, le=1)
-    finetune: bool
+    width: Annotated[int, Field(ge=16, le=4096, multiple_of=16)] = default(
+        by_scale(256, smoke=32, quick=64, paper=512)
+    )
+    epochs: Annotated[int, Field(ge=1, le=1000)] = default(by_scale(8, smoke=2, quick=3, paper=50))
+    batch_size: Annotated[int, Field(ge=1, le=4096)] = default(by_scale(32, paper=128))
+    learning_rate: Annotated[float, Field(gt=0, le=1)] = default(by_scale(2e-3, paper=5e-4))
+    finetune: bool = default(by_scale(False, paper=True))
     beam: int = Field(5, ge=1, le=50)
-
-    @classmethod
-    def scale_defaults(cls, given: Mapping[str, Any]) -> Mapping[str, Any]:
-        scale = given.get("scale", "book")
-        as_recorded = scale == "book" and _CHANGE_THE_PAINTINGS.isdisjoint(given)
-        return {
-            **super().scale_defaults(given),
-            "examples": _EXAMPLES if as_recorded else [],
-            "batch_size": 128 if scale == "paper" else 32,
-            "learning_rate": 5e-4 if scale == "paper" else 2e-3,
-        }

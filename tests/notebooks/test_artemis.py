@@ -1,7 +1,23 @@
+import json
+
+import nbformat
 import pandas as pd
+import papermill
 import pytest
 
+from fairrepro.artemis.claims import findings
 from fairrepro.data import generated_art
+from fairrepro.io.folders import notebook_path
+from fairrepro.records import read_record
+
+#: Lets a smoke run contribute, as if its generated files were ArtEmis.
+AS_A_CONTRIBUTOR = """
+from pathlib import Path
+
+Chapter.withheld = ""
+published.is_v1 = published.is_contrastive = lambda *_: True
+chapter.run.contributes, chapter.run.results = True, Path("results")
+"""
 
 
 def run(command, folder, *options):
@@ -21,6 +37,8 @@ def test_the_reanalysis_matches_arithmetic_by_hand(published_runs):
         list(expected.values()), abs=1e-4
     )
     assert set(claims["evidence"].dropna()) == {"reanalysis"}
+    assert claims.loc["combined-polar", "verdict"] == "open question"
+    assert claims.loc["biased-paintings", ["paper", "unit"]].tolist() == [52_933, "paintings"]
     assert claims.loc["cider-gain", "verdict"] == "not run"
     assert "fairrepro run artemis" in claims.loc["cider-gain", "note"]
 
@@ -63,3 +81,38 @@ def test_the_open_histograms_are_enough_for_the_label_analyses(tmp_path, command
     assert len(pd.read_csv(out / "readings.csv")) == 4
     assert pd.read_csv(out / "labels.csv")["v1"].sum() == 38 * 5 + 2 * 40
     assert not (out / "speakers.csv").exists()
+
+
+def test_an_input_in_the_output_folder_is_not_overwritten(tmp_path, command):
+    generated_art.write_artemis(tmp_path / "artemis", 40)
+    mine = (tmp_path / "artemis/artemis_dataset_release_v0.csv").rename(
+        tmp_path / "artemis/labels.csv"
+    )
+    before = mine.read_bytes()
+    options = ["--scale", "smoke", "-p", "v1", "artemis/labels.csv", "--out", "."]
+    finished = command(tmp_path, "run", "artemis", *options)
+    assert finished.returncode == 1
+    assert "would overwrite labels.csv" in finished.stderr
+    assert mine.read_bytes() == before
+
+
+def test_a_contribution_holds_the_evidence_and_no_caption_name_or_path(tmp_path, monkeypatch):
+    notebook = nbformat.read(notebook_path("artemis"), as_version=4)
+    [turn] = [cell for cell in notebook.cells if "your-turn" in cell.metadata.get("tags", [])]
+    turn.source = AS_A_CONTRIBUTOR
+    generated_art.write_artemis(tmp_path / "secret", 80)
+    parameters = {"scale": "smoke", "data_dir": "secret", "speakers": ["nearest neighbour", "SAT"]}
+    papermill.execute_notebook(notebook, None, parameters, progress_bar=False, cwd=tmp_path)
+
+    [record] = map(read_record, (tmp_path / "results").iterdir())
+    assert all(len(table) for table in record.tables.values())
+    stored = json.dumps(record.header) + "".join(map(pd.DataFrame.to_csv, record.tables.values()))
+    # Every caption has the first two, and every painting's name the third.
+    assert not [text for text in ("makes me", "feel", "anon", "secret") if text in stored]
+
+    for name in ("is_v1", "is_contrastive"):
+        monkeypatch.setattr(f"fairrepro.artemis.published.{name}", lambda *_: True)
+    monkeypatch.setattr("fairrepro.artemis.claims.FEWEST_TEST_PAINTINGS", 1)
+    found = findings(**record.tables, **record.settings["facts"])
+    measured = {each.claim for each in found if each.estimate and each.evidence != "reanalysis"}
+    assert measured >= {"more-specific", "entropy-rises", "less-correlated", "wider-lead"}
