@@ -3,7 +3,7 @@ import io
 import pytest
 from matplotlib import font_manager
 
-from fairrepro.report.figures import figure
+from fairrepro.report.figures import figure, use_theme
 from fairrepro.report.fonts import font_families
 
 needs_noto = pytest.mark.skipif(
@@ -13,6 +13,7 @@ needs_noto = pytest.mark.skipif(
 
 
 def drawn(label):
+    use_theme()
     canvas, (axes,) = figure(height=1)
     axes.set(title=label, xlabel=label)
     pixels = io.BytesIO()
