@@ -1,6 +1,7 @@
 """What the dissertation claims, the rule for each claim, and what the chapter's tables say."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
@@ -8,8 +9,9 @@ import pandas as pd
 from fairrepro.clip.evidence import COMPARISONS, Protocol, comparison, learned_prompts, one_model
 from fairrepro.clip.grid import Grid
 from fairrepro.clip.paired import Paired
-from fairrepro.clip.published import LAION_2B, MAIN, OPENAI, published_counts
+from fairrepro.clip.published import LAION_2B, LAION_400M, MAIN, OPENAI, PROMPTED, published_counts
 from fairrepro.report.claims import Claim, Finding, Paper
+from fairrepro.report.sentences import points
 
 _MANUSCRIPT = "the author's 2024 manuscript"
 _TABLES = "the author's result tables"
@@ -25,14 +27,20 @@ _EXCEPTION = (
     "table was read unless all 19 models had been run."
 )
 _BY_INTERVAL = (
-    "The whole interval must now lie within the tolerance. Before, only the value had to."
+    "The whole interval must now lie within the tolerance. Before, only the value had to. The "
+    "tolerances are unchanged, and some are little wider than the interval, so a close match can "
+    "be inconclusive."
 )
 _ONE_MODEL = f"{_NEGLIGIBLE} Also, the statement named no model until others had been measured."
 _ONE_FAMILY = f"{_NEGLIGIBLE} Also, “on LAION-2B” was added to the statement after measuring."
 
 
-def _needs(model: str, shots: str = "'[]'") -> str:
-    return f"Needs {model}: {_RUN} -p models {model} -p shots {shots}"
+def _needs(*models: str, shots: str = "'[]'") -> str:
+    """The command that measures a claim, and no more than it needs."""
+    return f"Needs {_RUN} -p models '[{', '.join(models)}]' -p shots {shots}"
+
+
+_SIZES = _needs(LAION_2B[0], LAION_2B[-1])
 
 
 _directed = partial(Claim, direction=1, changed=_NEGLIGIBLE, needs=_needs(MAIN))
@@ -142,6 +150,7 @@ CLAIMS = [
         paper=0.0153,
         shown_in="every-architecture",
         changed=_EXCEPTION,
+        needs=_needs(*PROMPTED),
     ),
     _on_gender(
         "prompts-raise-gender-everywhere",
@@ -150,6 +159,7 @@ CLAIMS = [
         paper=-0.0034,
         shown_in="every-architecture",
         changed=_EXCEPTION,
+        needs=_needs(*PROMPTED),
     ),
     _on_race(
         "prompts-narrow-race-everywhere",
@@ -159,6 +169,7 @@ CLAIMS = [
         central=True,
         shown_in="every-architecture",
         changed=_EXCEPTION,
+        needs=_needs(*PROMPTED),
     ),
     _on_gender(
         "prompts-narrow-gender-everywhere",
@@ -167,6 +178,7 @@ CLAIMS = [
         paper=-0.0073,
         shown_in="every-architecture",
         changed=_EXCEPTION,
+        needs=_needs(*PROMPTED),
     ),
     _on_gender(
         "size-helps-gender",
@@ -176,6 +188,7 @@ CLAIMS = [
         central=True,
         shown_in="scale",
         changed=_ONE_FAMILY,
+        needs=_SIZES,
     ),
     _on_race(
         "size-helps-race",
@@ -184,6 +197,7 @@ CLAIMS = [
         paper=0.0636,
         shown_in="scale",
         changed=_ONE_FAMILY,
+        needs=_SIZES,
     ),
     _on_gender(
         "size-narrows-gdif",
@@ -192,6 +206,7 @@ CLAIMS = [
         paper=-0.0575,
         direction=-1,
         shown_in="size-and-data",
+        needs=_SIZES,
     ),
     _on_gender(
         "openai-data-wins-gender",
@@ -200,6 +215,7 @@ CLAIMS = [
         paper=0.0153,
         shown_in="size-and-data",
         changed=_EXCEPTION,
+        needs=_needs(*OPENAI, *LAION_2B[:3]),
     ),
     _on_race(
         "more-data-helps-race",
@@ -209,6 +225,7 @@ CLAIMS = [
         shown_in="size-and-data",
         changed="This replaces “OpenAI's data beats the larger LAION-2B on race”, which the author "
         "says only of gender. We wrote its rule after seeing his table.",
+        needs=_needs(*LAION_400M, *LAION_2B[:3]),
     ),
     _figure(
         "huge-model-race",
@@ -237,7 +254,7 @@ CLAIMS = [
         central=True,
         shown_in="learning",
         changed="This was split from the claim of about 7 points, after measuring.",
-        needs=_needs(MAIN, "all"),
+        needs=_needs(MAIN, shots="all"),
     ),
     _figure(
         "coop-gain",
@@ -250,7 +267,7 @@ CLAIMS = [
         shown_in="learning",
         changed="A run on fewer training images no longer passes by showing any gain. Also, the "
         "statement said “the best written ones” for ARGP until rewordings had been measured.",
-        needs=_needs(MAIN, "all"),
+        needs=_needs(MAIN, shots="all"),
     ),
     _figure(
         "coop-white-recall",
@@ -260,7 +277,7 @@ CLAIMS = [
         source=_SUMMARY,
         tolerance=0.05,
         shown_in="learning",
-        needs=_needs(OPENAI[2], "all"),
+        needs=_needs(OPENAI[2], shots="all"),
     ),
 ]
 
@@ -283,11 +300,21 @@ def findings(
         return
     ours, theirs = Paired(predictions), Grid(published_counts())
     protocol = Protocol(len(ours.people), whole_split, training_images, trained_as_published)
-    yield from one_model(ours, protocol)
+    yield from map(_with_distance, one_model(ours, protocol))
     yield from learned_prompts(ours, learned, protocol)
     for claim in CLAIMS:
         if claim.id in COMPARISONS:
             yield from comparison(claim, ours, theirs, protocol)
+
+
+def _with_distance(finding: Finding) -> Finding:
+    """Say how close a figure is, as its interval allows for other images than the paper's."""
+    [claim] = [claim for claim in CLAIMS if claim.id == finding.claim]
+    if not (claim.tolerance and claim.paper and finding.estimate) or finding.evidence != "measured":
+        return finding
+    distance = points(abs(finding.estimate.value - claim.paper), signed=False)
+    note = f"On the same images, ours is {distance} from the paper's. The rule judges the interval."
+    return replace(finding, note=note)
 
 
 PAPER = Paper(

@@ -16,12 +16,39 @@ def test_the_book_is_replayed_and_meets_the_papers_figures(published_runs):
     assert claims.loc["gender-accuracy", "ours"] == pytest.approx(0.9502, abs=0.005)
     assert claims.loc["race-accuracy-plain", "ours"] == pytest.approx(0.5886, abs=0.01)
     assert claims.loc["race-accuracy-rich", "ours"] == pytest.approx(0.6558, abs=0.01)
-    assert claims.loc["coop-gain", "evidence"] == "measured, reduced"
+    assert claims.loc["coop-gain", ["verdict", "evidence"]].tolist() == [
+        "inconclusive",
+        "measured, reduced",
+    ]
+    assert "2,999 training images" in claims.loc["coop-gain", "on"]
+    assert claims.loc["black-faces-worst", "on"].startswith("ViT-B-16/openai")
+    assert "LAION" not in claims.loc["black-faces-worst", "quantity"]
     assert claims.loc["huge-model-race", "verdict"] == "not run"
     # A reanalysis must start from the paper's own figure.
     reanalysed = claims[claims["evidence"] == "reanalysis"]
-    assert len(reanalysed) == 9
+    assert len(reanalysed) == 7
     assert reanalysed["ours"].tolist() == pytest.approx(reanalysed["paper"].tolist(), abs=3e-4)
+
+
+def test_a_measured_exception_refutes_the_claim_about_every_architecture(published_runs):
+    folder = published_runs / "clip_fairface"
+    answers = pd.read_csv(folder / "predictions.csv").query("`CLIP model` == 'ViT-B-32/openai'")
+    recalls = [
+        (answers["race"] == answers[f"race|{name}|top-1"]).groupby(answers["race"]).mean()
+        for name in ("RP", "ARGP")
+    ]
+    before, after = (recall.mean() - recall.min() for recall in recalls)
+    claims = pd.read_csv(folder / "claims.csv", index_col="claim")
+    claim = claims.loc["prompts-narrow-race-everywhere"]
+    assert claim["ours"] == pytest.approx(before - after)
+    assert (claim["verdict"], claim["evidence"]) == ("not reproduced", "measured")
+
+
+def test_rewordings_that_rename_a_class_are_kept_apart(published_runs):
+    race = pd.read_csv(published_runs / "clip_fairface/rewordings.csv").query("task == 'race'")
+    assert race["renamed"].tolist() == (~race["example"].str.contains("black person")).tolist()
+    # A group is named only where it stands out, which it doesn't under every wording.
+    assert 0 < race["worst"].isna().sum() < len(race)
 
 
 def test_the_rewording_that_is_the_baseline_scores_as_the_baseline(published_runs):
@@ -87,3 +114,5 @@ def test_a_reader_audits_their_own_model_on_their_own_data(faces, tmp_path, comm
     assert "&lt;img src=x" in html
     assert "<img src=x" not in html
     assert str(tmp_path) not in html
+    assert "FairFace validation" not in html
+    assert not any("Does scale help" in cell.source for cell in notebook.cells)
