@@ -71,7 +71,7 @@ def effect_dots(results: pd.DataFrame) -> Figure:
     for axes, (test, rows) in zip(panels, tests.items(), strict=True):
         tables = dict(iter(rows.assign(group=rows["model"]).groupby("statistic", sort=False)))
         figures.interval_dots(axes, tables, colours, value="effect")
-        axes.xaxis.set_major_formatter(lambda value, _: decimal(value, 1))
+        axes.xaxis.set_major_formatter(lambda value, _: decimal(value))
         axes.axvline(0, color=figures.BLACK, linewidth=0.8)
         axes.set(title=test, xlabel="Effect size")
     figures.legend_above(canvas)
@@ -104,7 +104,7 @@ def effect_maps(results: pd.DataFrame) -> Figure:
 def name_points(data: pd.DataFrame, x: str, y: str, **_: Any) -> None:
     """For `FacetGrid.map_dataframe`: write each `model` by its point. SimCLR's is crowded."""
     for _index, row in data.iterrows():
-        place = {
+        place: dict[str, Any] = {
             "xytext": (0, -11 if row["model"] == "SimCLR" else 5),
             "textcoords": "offset points",
             "ha": "center",
