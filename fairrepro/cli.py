@@ -62,6 +62,55 @@ def run(chapters: tuple[str], out: Path, pairs: tuple[tuple[str, str]], **option
         click.echo(f"Wrote {run_chapter(chapter, out, parameters)}")
 
 
+def _limit(context: click.Context, option: click.Parameter, text: str | None) -> float | None:
+    from fairrepro.tools.audit.findings import read_limit
+
+    try:
+        return None if text is None else read_limit(text)
+    except InputError as error:
+        raise click.BadParameter(str(error)) from None
+
+
+@main.command()
+@click.argument("images", type=click.Path(path_type=Path))
+@click.option("--truth", required=True, metavar="COL", help="The column of true classes.")
+@click.option(
+    "--prediction", "predictions", multiple=True, metavar="COL", help="A column of predictions."
+)
+@click.option("--model", "models", multiple=True, metavar="NAME", help="A model to run.")
+@click.option(
+    "--group", "groups", multiple=True, required=True, metavar="COL", help="A column of groups."
+)
+@click.option("--max-gap", callback=_limit, metavar="X", help="A limit, such as 0.05 or 5%.")
+@click.option("--title", help="The report's title.")
+@click.option("--out", type=_FOLDER, default="runs/audit", show_default=True)
+@click.option("--split", type=click.Choice(["train", "valid", "test"]), help="Audit only these.")
+@click.option(
+    "--prompt", "prompts", multiple=True, metavar="TEXT", help="A wording such as 'a {} face'."
+)
+@click.option("--image-column", default="file", metavar="COL", help="The column of file names.")
+@click.option("--allow-unmatched", is_flag=True, help="Unshared class names are other classes.")
+@click.option("--device", default="auto", show_default=True, help="auto, cpu, cuda or mps.")
+def audit(
+    images: Path, max_gap: float | None, title: str | None, out: Path, **options: Any
+) -> None:
+    """Report whom a classifier fails.
+
+    IMAGES is a table of labels, or a folder. Repeat --prediction, --model and --group for several.
+    Exits with 3 if a gap is shown to exceed --max-gap, and 4 if there are too few images to tell.
+    """
+    from fairrepro.run.outputs import TOOL_SUMMARY, earlier_run
+    from fairrepro.tools import audit as tool
+
+    if not options["predictions"] and not options["models"]:
+        raise click.UsageError("Give --prediction or --model.")
+    earlier_run(out, TOOL_SUMMARY)
+    findings = tool.audit(tool.read_predictions(images, **options), max_gap)
+    report = tool.write_report(findings, out, title)
+    click.echo("\n\n".join([*tool.headlines(findings), *findings.notes, f"Open {report}"]))
+    raise SystemExit(findings.exit_status)
+
+
 @main.command()
 @click.option("--runs", type=_EXISTING_FOLDER, help="Publish your own runs from this folder.")
 @click.option("--out", type=_FOLDER, default="_build", show_default=True, help="Holds OUT/html/.")

@@ -34,12 +34,14 @@ def load_transformer(
     return module
 
 
-def load_timm(name: str) -> Any:
-    """A pretrained timm model, without its classifier."""
+def load_timm(name: str, *, classifier: bool = False) -> Any:
+    """A pretrained timm model, without its classifier unless that is asked for."""
     import timm
 
     try:
-        module = timm.create_model(name, pretrained=True, num_classes=0).eval()
+        module = timm.create_model(
+            name, pretrained=True, num_classes=None if classifier else 0
+        ).eval()
     except (OSError, RuntimeError, ValueError) as error:
         raise InputError(f"Can't load the timm model {name}: {error}") from None
     require_finite(module, name)
