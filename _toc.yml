@@ -13,6 +13,10 @@ parts:
         title: ArtEmis v2
       - file: notebooks/ssl_ieat
         title: Self-supervised associations
+  - caption: The tools
+    chapters:
+      - file: notebooks/audit
+        title: Audit a model
   - caption: The report
     chapters:
       - file: book/scoreboard
@@ -25,6 +29,7 @@ parts:
     chapters:
       - file: book/running
       - file: book/parameters
+      - file: book/tools
       - file: book/own-data
       - file: book/api
       - file: book/speed
