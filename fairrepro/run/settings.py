@@ -71,8 +71,6 @@ class Settings(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
 
-    #: For each scale, the values that stand in for parameters left at None.
-    SCALES: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
     #: Parameters that say how to run, and change no result.
     OPERATIONAL: ClassVar[set[str]] = {
         "output_dir",
@@ -110,7 +108,7 @@ class Settings(BaseModel):
         """Check the parameters. Text from a command line is read as the type that is expected."""
         given = {name: cls._read(name, value) for name, value in parameters.items()}
         given = {name: value for name, value in given.items() if value is not None}
-        settings = cls(**{**cls.scale_defaults(given), **given})
+        settings = cls(**given)
         settings.check()
         return settings
 
@@ -131,11 +129,6 @@ class Settings(BaseModel):
             for name, values in listed.items()
             if name != "output_dir" and any(isinstance(value, Path) for value in values)
         }
-
-    @classmethod
-    def scale_defaults(cls, given: Mapping[str, Any]) -> Mapping[str, Any]:
-        """The values of the parameters that the reader left to the scale."""
-        return cls.SCALES.get(given.get("scale", "book"), {})
 
     def experiment(self) -> dict[str, Any]:
         """The settings that can change a result."""
