@@ -1,7 +1,7 @@
 """Reading ArtEmis's tables: captions of either release, label counts and genres."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import numpy as np
@@ -10,12 +10,15 @@ import pandas as pd
 from fairrepro.artemis.emotions import EMOTIONS
 from fairrepro.data.wikiart import KEY
 from fairrepro.errors import InputError, list_some
+from fairrepro.io.images import list_files
 from fairrepro.io.spelling import normalise, respellings, unify_spelling
 from fairrepro.io.tables import read_table, undefuse
 
 ANCHOR = ["anchor_art_style", "anchor_painting"]
 #: Stands in `painting` where an annotator found no neighbour with the opposite emotion.
 NO_IMAGE = "No image available"
+#: Stands in `anchor_painting` where the form asked about a painting by itself, as v1 did.
+FIRST_ROUND = "First round"
 
 
 def read_annotations(path: Path | str) -> pd.DataFrame:
@@ -30,8 +33,38 @@ def read_annotations(path: Path | str) -> pd.DataFrame:
     for line in rows.index[rows["art_style"] == ""]:
         raise InputError(f"{path}, line {line}: no value for 'art_style'.")
     rows = rows.assign(emotion=as_emotions(rows["emotion"], path))
-    rows["repetition"] = rows.groupby(KEY, sort=False)["painting"].transform("size")
-    rows.attrs["no_image"] = int(refused.sum())
+    return _recounted(rows, int(refused.sum()))
+
+
+def read_rounds(*paths: Path | str) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The first round's annotations and the contrastive ones, from the form's files together.
+
+    A folder stands for its CSV files. Both tables are as `read_annotations` gives them.
+    """
+    tables = [read_annotations(file) for file in answer_files(paths)]
+    rows = tables[0]
+    for table in tables[1:]:
+        rows = pd.concat([rows, named_like(table, rows)], ignore_index=True)
+    is_first = rows.reindex(columns=ANCHOR)["anchor_painting"] == FIRST_ROUND
+    declined = sum(table.attrs["no_image"] for table in tables)
+    first = rows[is_first].drop(columns=ANCHOR, errors="ignore")
+    return _recounted(first, 0), _recounted(rows[~is_first], declined)
+
+
+def answer_files(paths: Iterable[Path | str]) -> list[Path]:
+    """The files that are named, and the CSV files of the folders, each once."""
+    files = []
+    for path in (Path(path).expanduser().resolve() for path in paths):
+        inside = [file for file in list_files(path) if file.suffix.lower() == ".csv"]
+        if path.is_dir() and not inside:
+            raise InputError(f"{path} holds no CSV file of answers.")
+        files += inside or [path]
+    return list(dict.fromkeys(files))
+
+
+def _recounted(rows: pd.DataFrame, declined: int) -> pd.DataFrame:
+    rows = rows.assign(repetition=rows.groupby(KEY, sort=False)["painting"].transform("size"))
+    rows.attrs["no_image"] = declined
     return rows.reset_index(drop=True)
 
 

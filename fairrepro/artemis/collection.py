@@ -1,8 +1,6 @@
-"""The answers of a contrastive collection, in a file with `Contrastive.csv`'s columns."""
+"""What to ask an annotator next, and which answers to take."""
 
-import csv
-import io
-import os
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,122 +9,162 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fairrepro.artemis.annotations import ANCHOR, NO_IMAGE, read_answers
-from fairrepro.artemis.emotions import NEGATIVE, POSITIVE
-from fairrepro.data.labelled import LabelledImages
+from fairrepro.artemis.answers import NO_ANCHOR, NO_PAINTING, Answer, AnswersFile, Key
+from fairrepro.artemis.emotions import EMOTIONS, NEGATIVE, POSITIVE
+from fairrepro.artemis.gallery import Gallery, Painting, loose
+from fairrepro.artemis.labels import Reading, emotional_scores
 from fairrepro.data.wikiart import KEY
 from fairrepro.errors import InputError
-from fairrepro.io.files import atomic_write, writing_in
-from fairrepro.io.sheets import read_text
-from fairrepro.io.tables import defuse
 
-COLUMNS = ["emotion", "utterance", *KEY, *ANCHOR, "repetition"]
 MAX_CHARACTERS = 2000
-
-
-@dataclass(frozen=True)
-class Painting:
-    art_style: str
-    painting: str
-    path: Path
-
-    @property
-    def key(self) -> tuple[str, str]:
-        return self.art_style, self.painting
+#: Unicode's classes of control characters, half pairs, and breaks of a line or paragraph.
+_BREAKS = ("Cc", "Cs", "Zl", "Zp")
 
 
 @dataclass(frozen=True)
 class Query:
-    """A one-sided painting, and the similar ones among which to look for its opposite."""
+    """A one-sided painting, and the similar ones among which to look for its opposite.
+
+    In the first round it has neither a side nor neighbours, and is itself what is asked about.
+    """
 
     painting: Painting
-    positive: bool
-    neighbours: Sequence[Painting]
+    positive: bool | None = None
+    neighbours: tuple[Painting, ...] = ()
 
     @property
-    def opposites(self) -> list[str]:
+    def is_first_round(self) -> bool:
+        return self.positive is None
+
+    @property
+    def emotions(self) -> list[str]:
+        """Those that an answer can give."""
+        if self.is_first_round:
+            return EMOTIONS
         return NEGATIVE if self.positive else POSITIVE
 
 
-def make_queries(paintings: LabelledImages, near: np.ndarray, scores: pd.DataFrame) -> list[Query]:
-    """A query for each biased painting. `near` holds each one's neighbours, by position."""
-    table = paintings.labels[KEY].merge(scores, how="left")
-    known = [
-        Painting(row.art_style, row.painting, path)
-        for row, path in zip(table.itertuples(), paintings.paths, strict=True)
-    ]
-    return [
-        Query(known[row.Index], row.score > 0, [known[other] for other in near[row.Index]])
-        for row in table[table["biased"].eq(True)].itertuples()
-    ]
-
-
 class Collection:
-    """Asks each query in turn, `rounds` times. The file is the only state, so a restart is safe."""
+    """Asks for a label of each painting that has none, then each one-sided one `rounds` times.
 
-    def __init__(self, queries: Sequence[Query], path: Path | str, rounds: int = 5) -> None:
-        self.queries, self.path, self.rounds = queries, Path(path), rounds
-        self._asked: Counter[tuple[str, ...]] = Counter()
-        self._chosen: Counter[tuple[str, ...]] = Counter()
-        lines = read_text(self.path).strip().splitlines() if self.path.exists() else []
-        if lines and lines[0].strip() != ",".join(COLUMNS):
-            raise InputError(
-                f"Can't add to {self.path}: its first line must be {','.join(COLUMNS)}."
-            )
-        if len(lines) > 1:
-            answers = read_answers(self.path)
-            self._asked.update(answers[ANCHOR].itertuples(index=False, name=None))
-            self._chosen.update(answers[KEY].itertuples(index=False, name=None))
+    The file is the only state, so a restart is safe.
+    """
+
+    def __init__(
+        self,
+        gallery: Gallery,
+        path: Path | str,
+        rounds: int = 5,
+        reading: Reading = "all labels",
+        threshold: float = 0.3,
+    ) -> None:
+        if not isinstance(rounds, int) or rounds < 0:
+            raise InputError(f"rounds can't be {rounds!r}: it must be a whole number from 0.")
+        self.gallery, self.file, self.rounds = gallery, AnswersFile(path), rounds
+        self._reading, self._threshold = reading, threshold
+        keys = [painting.key for painting in gallery.paintings]
+        self._names = pd.DataFrame(keys, columns=KEY)
+        self._positions = {loose(key): position for position, key in enumerate(keys)}
+        self._reload()
+
+    def _reload(self) -> None:
+        self.answers = self.file.read()
+        counts = self.gallery.counts.copy()
+        self._asked: Counter[int | None] = Counter()
+        for answer in self.answers:
+            if answer.anchor != NO_ANCHOR:
+                self._asked[self._position(answer.anchor)] += 1
+            elif (position := self._position(answer.painting)) is not None:
+                counts[position, EMOTIONS.index(answer.emotion)] += 1
+        labelled = self._names.join(pd.DataFrame(counts, columns=EMOTIONS))
+        scores = emotional_scores(labelled, self._reading, self._threshold)
+        self._unlabelled = np.flatnonzero(~counts.any(axis=1))
+        #: Whether each one-sided painting is positive. A painting on its own has no opposite.
+        self._sides: dict[int, bool] = (
+            (scores.loc[scores["biased"], "score"] > 0).to_dict() if len(counts) > 1 else {}
+        )
+
+    def _position(self, key: Key) -> int | None:
+        return self._positions.get(loose(key))
+
+    def find(self, key: Key) -> Painting | None:
+        """The painting that an answer names, if it is in the gallery."""
+        position = self._position(key)
+        return None if position is None else self.gallery.paintings[position]
 
     @property
-    def answered(self) -> int:
-        return sum(min(self._asked[query.painting.key], self.rounds) for query in self.queries)
+    def progress(self) -> tuple[int, int]:
+        """How many questions are answered, and how many there are, of the kind now being asked."""
+        if len(self._unlabelled):
+            total = int(np.sum(~self.gallery.counts.any(axis=1)))
+            return total - len(self._unlabelled), total
+        answered = sum(min(self._asked[position], self.rounds) for position in self._sides)
+        return answered, len(self._sides) * self.rounds
 
     @property
     def current(self) -> Query | None:
-        """The first query with the fewest answers, or None when all have enough."""
-        open_queries = (q for q in self.queries if self._asked[q.painting.key] < self.rounds)
-        return min(open_queries, key=lambda query: self._asked[query.painting.key], default=None)
+        """An unlabelled painting, or the first query with the fewest answers. None at the end."""
+        if len(self._unlabelled):
+            return Query(self.gallery.paintings[self._unlabelled[0]])
+        position = min(self._sides, key=self._asked.__getitem__, default=None)
+        if position is None or self._asked[position] >= self.rounds:
+            return None
+        return self._query(position, self._sides[position])
 
-    def answer(self, query: Query, choice: Painting | None, emotion: str | None, text: str) -> None:
-        """Record a neighbour, the opposite emotion that it gives, and why."""
-        text = " ".join("".join(c if c.isprintable() else " " for c in text).split())
-        if choice not in query.neighbours or choice is None:
+    def query_of(self, answer: Answer) -> Query | None:
+        """The query that was answered so, or None if its paintings or its side aren't known."""
+        chosen = self.find(answer.painting)
+        if answer.anchor == NO_ANCHOR:
+            return Query(chosen) if chosen else None
+        if (position := self._position(answer.anchor)) is None:
+            return None
+        if answer.painting == NO_PAINTING:
+            return self._query(position, self._sides[position]) if position in self._sides else None
+        # The labels and the neighbours may have changed since.
+        return self._query(position, answer.emotion in NEGATIVE, [chosen]) if chosen else None
+
+    def _query(self, position: int, positive: bool, needed: Sequence[Painting] = ()) -> Query:
+        paintings = self.gallery.paintings
+        near = [paintings[other] for other in self.gallery.neighbours[position]]
+        absent = [painting for painting in needed if painting not in near]
+        return Query(paintings[position], positive, (*near[: len(near) - len(absent)], *absent))
+
+    def answer(
+        self,
+        query: Query,
+        choice: Painting | None,
+        emotion: str | None,
+        text: str,
+        replacing: Answer | None = None,
+    ) -> None:
+        """Record the emotion that a painting gives, and why. The first round has no `choice`."""
+        if query.is_first_round:
+            chosen, anchor = query.painting.key, NO_ANCHOR
+        elif choice is not None and choice in query.neighbours:
+            chosen, anchor = choice.key, query.painting.key
+        else:
             raise InputError("Choose one of the paintings.")
-        if emotion not in query.opposites or emotion is None:
-            raise InputError(f"Choose one of: {', '.join(query.opposites)}.")
-        if not 0 < len(text) <= MAX_CHARACTERS:
-            raise InputError(f"Explain your choice, in at most {MAX_CHARACTERS:,} characters.")
-        self._append(query, emotion, text, choice.key)
+        if emotion is None or emotion not in query.emotions:
+            raise InputError(f"Choose one of: {', '.join(query.emotions)}.")
+        if not any(character.isprintable() and not character.isspace() for character in text):
+            raise InputError("Say what makes you feel this way.")
+        self._save(Answer(emotion, _one_line(text), chosen, anchor), replacing)
 
-    def decline(self, query: Query) -> None:
-        """Record that no neighbour gives the opposite emotion."""
-        self._append(query, "", "", ("", NO_IMAGE))
+    def decline(self, query: Query, text: str = "", replacing: Answer | None = None) -> None:
+        """Record that no neighbour gives the opposite emotion. Any text is kept with that."""
+        self._save(Answer("", _one_line(text), NO_PAINTING, query.painting.key), replacing)
 
-    def _append(self, query: Query, emotion: str, text: str, chosen: tuple[str, str]) -> None:
-        row = [emotion, text, *chosen, *query.painting.key, self._chosen[chosen] + 1]
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        if self.path.exists():
-            _save_as_utf8(self.path)
-        with writing_in(self.path.parent), self.path.open("a+b") as file:
-            lines = io.StringIO()
-            writer = csv.writer(lines, lineterminator="\n")
-            if not file.tell():
-                writer.writerow(COLUMNS)
-            elif file.seek(-1, os.SEEK_END) and file.read(1) != b"\n":
-                lines.write("\n")
-            writer.writerow(map(defuse, row))
-            file.write(lines.getvalue().encode())
-            file.flush()
-            os.fsync(file.fileno())
-        self._asked[query.painting.key] += 1
-        self._chosen[chosen] += 1
+    def _save(self, answer: Answer, replacing: Answer | None) -> None:
+        if replacing:
+            self.file.replace(replacing, answer)
+        else:
+            self.file.append(answer)
+        self._reload()
 
 
-def _save_as_utf8(path: Path) -> None:
-    """A spreadsheet may have saved the answers in another encoding, and a file can't mix two."""
-    try:
-        path.read_bytes().decode()
-    except UnicodeDecodeError:
-        with atomic_write(path) as scratch:
-            scratch.write_text(read_text(path), encoding="utf-8-sig")
+def _one_line(text: str) -> str:
+    """The text as typed, with a space for each break. Joiners and direction marks are spelling."""
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(f"Use at most {MAX_CHARACTERS:,} characters. This has {len(text):,}.")
+    spaced = (" " if unicodedata.category(each) in _BREAKS else each for each in text)
+    return "".join(spaced).strip()

@@ -73,6 +73,14 @@ def _to_rgb(image: Image.Image, white: int, drop_alpha: bool) -> Image.Image:
     return image.convert("RGB")
 
 
+def is_readable(path: Path) -> bool:
+    try:
+        read_image(path, side=1)
+    except InputError:
+        return False
+    return True
+
+
 def thumbnail(path: Path, side: int) -> bytes:
     """The image as a JPEG that fits in a square."""
     image, content = read_image(path, side=side), io.BytesIO()

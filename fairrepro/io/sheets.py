@@ -38,8 +38,8 @@ class Sheet:
     top: list[Sequence[str]]
     #: From the header's line number to the rows below it, each with its own.
     below: Callable[[int], Rows]
-    #: In text, a cell beyond the header means that a stray separator has shifted the others.
-    is_text: bool = False
+    #: What stands between the cells, if the file is text.
+    separator: str = ""
 
 
 @contextmanager
@@ -97,7 +97,7 @@ def _text_sheets(path: Path, text: str) -> list[Sheet]:
             str(path),
             [next(_split([line], separator)) for line in lines],
             partial(_text_rows, path, text, separator),
-            is_text=True,
+            separator,
         )
         for separator in _SEPARATORS
     ]

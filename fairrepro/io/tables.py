@@ -30,7 +30,7 @@ def read_table(
     columns are read too, if the header has them all.
     """
     with open_sheets(Path(path)) as sheets:
-        sheet, header_line = _find_header(path, sheets, columns)
+        sheet, header_line = find_header(path, sheets, columns)
         if set(map(normalise, optional)) <= set(map(normalise, sheet.top[header_line - 1])):
             columns = list(dict.fromkeys([*columns, *optional]))
         table = _read_columns(sheet, header_line, columns)
@@ -46,7 +46,7 @@ def column_names(path: Path | str, known: Sequence[str] = ()) -> list[str]:
     The header is the row that holds the `known` names, or without any the first full row.
     """
     with open_sheets(Path(path)) as sheets:
-        sheet, header_line = _find_header(path, sheets, known)
+        sheet, header_line = find_header(path, sheets, known)
     return [name.strip() for name in sheet.top[header_line - 1] if name.strip()]
 
 
@@ -63,7 +63,8 @@ def _read_columns(sheet: Sheet, header_line: int, columns: Sequence[str]) -> pd.
         if not "".join(row).strip():
             continue
         if len(row) != width:
-            if sheet.is_text and "".join(row[width:]).strip():
+            # In text, a cell beyond the header means that a stray separator has shifted the others.
+            if sheet.separator and "".join(row[width:]).strip():
                 raise InputError(
                     f"{sheet.name}, line {line}: {len(row)} cells under {width} column names."
                 )
@@ -88,9 +89,7 @@ def _without_headers(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     return table.drop(suspects.index)
 
 
-def _find_header(
-    path: Path | str, sheets: list[Sheet], columns: Sequence[str]
-) -> tuple[Sheet, int]:
+def find_header(path: Path | str, sheets: list[Sheet], columns: Sequence[str]) -> tuple[Sheet, int]:
     """Return the sheet and line number of the row that names the columns."""
     sheets = [sheet for sheet in sheets if any(map(_width, sheet.top))]
     if not sheets:
