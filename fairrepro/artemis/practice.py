@@ -46,7 +46,7 @@ def _landscape(light: float, random: np.random.Generator) -> Image.Image:
     pen.circle(sun, random.uniform(20, 55), colour(0.13, 0.5 * light, 1))
     for near in range(3):
         waves = np.sin(across[:, None] / random.uniform(20, 140, 3) + random.uniform(0, 7, 3))
-        ridge = zip(across, 250 + 70 * near + 18 * waves.sum(axis=1), strict=True)
+        ridge = np.column_stack([across, 250 + 70 * near + 18 * waves.sum(axis=1)]).tolist()
         shade = colour(ground, 0.35 + 0.15 * near, light * (0.75 - 0.18 * near))
-        pen.polygon([*ridge, (_WIDTH, _HEIGHT), (0, _HEIGHT)], shade)
+        pen.polygon([*ridge, [_WIDTH, _HEIGHT], [0, _HEIGHT]], shade)
     return image
