@@ -17,6 +17,8 @@ parts:
     chapters:
       - file: notebooks/audit
         title: Audit a model
+      - file: notebooks/collect
+        title: Collect labels
   - caption: The report
     chapters:
       - file: book/scoreboard
@@ -31,6 +33,7 @@ parts:
       - file: book/parameters
       - file: book/tools
       - file: book/own-data
+      - file: book/collecting
       - file: book/api
       - file: book/speed
       - file: book/developing
