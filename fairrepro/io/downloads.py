@@ -55,17 +55,18 @@ class Remote:
             ) from None
         return path
 
-    def unpack(self, folder: Path, member: str) -> None:
-        """Fetch a tar archive, and move its folder `member` into `folder`, whole or not at all."""
+    def unpack(self, folder: Path, *members: str) -> None:
+        """Fetch a tar archive, and move its folders `members` into `folder`, each whole or not."""
         archive = self.fetch(folder)
         with tempfile.TemporaryDirectory(".partial", dir=folder) as scratch:
             try:
                 with writing_in(folder):
-                    _extract(archive, member, Path(scratch).resolve())
-                Path(scratch, member).replace(folder / Path(member).name)
+                    _extract(archive, members, Path(scratch).resolve())
+                for member in members:
+                    Path(scratch, member).replace(folder / Path(member).name)
             except (tarfile.TarError, OSError, EOFError, KeyError, zlib.error) as error:
                 raise InputError(
-                    f"Can't unpack {member} from {archive}: {error}. "
+                    f"Can't unpack {' and '.join(members)} from {archive}: {error}. "
                     f"Delete it to fetch {self.url} again."
                 ) from None
         archive.unlink()
@@ -96,7 +97,7 @@ class Remote:
         return ""
 
 
-def _extract(archive: Path, member: str, folder: Path) -> None:
+def _extract(archive: Path, members: tuple[str, ...], folder: Path) -> None:
     """Write only plain files, inside `folder`. A link becomes a copy of the entry that it names.
 
     tarfile's own safe filter is missing before Python 3.11.4, and so on Debian 12.
@@ -106,7 +107,8 @@ def _extract(archive: Path, member: str, folder: Path) -> None:
             target = (folder / entry.name).resolve()
             if not target.is_relative_to(folder):
                 raise OSError(f"{entry.name} would land outside the folder")
-            if target.is_relative_to(folder / member) and (content := entries.extractfile(entry)):
+            wanted = any(target.is_relative_to(folder / member) for member in members)
+            if wanted and (content := entries.extractfile(entry)):
                 target.parent.mkdir(parents=True, exist_ok=True)
                 with target.open("wb") as file:
                     shutil.copyfileobj(content, file)
