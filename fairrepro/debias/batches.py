@@ -24,9 +24,8 @@ class Feed:
         self.target = torch.as_tensor(split.target, device=device)
         digits = recipe.architecture == "mlp"
         self._sparse = compress(split.pixels) if digits and device == "cpu" else None
-        self._resident = (
-            torch.tensor(split.pixels, device=device) if digits and device != "cpu" else None
-        )
+        small = recipe.architecture == "frozen" or (digits and device != "cpu")
+        self._resident = torch.tensor(split.pixels, device=device) if small else None
 
     def shuffled(
         self, seed: int, *, balanced: bool = False
@@ -46,7 +45,7 @@ class Feed:
                 batches, torch.as_tensor(batches, device=self.device), strict=True
             ):
                 pixels = self._take(rows, index)
-                if self.recipe.architecture != "mlp" and isinstance(pixels, torch.Tensor):
+                if self.recipe.architecture == "resnet18" and isinstance(pixels, torch.Tensor):
                     pixels = shift_and_flip(pixels, self.recipe.flip, random)
                 yield index, pixels
 

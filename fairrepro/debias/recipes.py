@@ -6,7 +6,8 @@ from typing import Literal
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
-    architecture: Literal["mlp", "resnet18"] = "resnet18"
+    #: With `frozen`, the networks read a pretrained encoder's embeddings in place of pixels.
+    architecture: Literal["mlp", "resnet18", "frozen"] = "resnet18"
     steps: int = 50_000
     evaluations: int = 100
     batch_size: int = 64
@@ -40,6 +41,11 @@ class Ensemble:
     steps: int = 501
 
 
+#: Ours, for a layer on a frozen encoder, which learns fast and is less sure of itself.
+FROZEN = Recipe(
+    architecture="frozen", steps=100, evaluations=20, batch_size=128, learning_rate=1e-3
+)
+FROZEN_THRESHOLD = 0.9
 _DIGITS = Recipe(
     architecture="mlp", batch_size=256, learning_rate=1e-2, bias_weight=10.0, decay=0.5
 )

@@ -15,7 +15,7 @@ ALIGNED, CONFLICTING, UNKNOWN = "aligned", "conflicting", "unknown"
 
 @dataclass(frozen=True)
 class Split:
-    """`pixels` is bytes of shape (images, 3, side, side).
+    """`pixels` is bytes of shape (images, 3, side, side), or a frozen encoder's embeddings.
 
     `bias` numbers the values of the bias attribute, and `usual[c]` is class `c`'s commonest.
     """

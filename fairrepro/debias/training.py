@@ -22,8 +22,11 @@ class Training:
     ) -> None:
         self.feed, self.seed = feed, seed
         split, device = feed.split, feed.device
+        embeddings = split.pixels if feed.recipe.architecture == "frozen" else None
         with seeded(seed):
-            self.networks = Networks(layout, len(split.classes), feed.recipe, pretrained).to(device)
+            self.networks = Networks(
+                layout, len(split.classes), feed.recipe, pretrained, embeddings
+            ).to(device)
         self.context = Context(
             feed.recipe,
             Difficulty(split.target, device),

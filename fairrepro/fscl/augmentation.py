@@ -15,6 +15,7 @@ _ASPECT = 4 / 3
 _CROP_ATTEMPTS = 10
 _JITTER_CHANCE = 0.8
 _GREY_CHANCE = 0.2
+_HIDDEN_SHARE = 0.2
 
 
 def augment(pixels: Tensor, size: int, random: np.random.Generator) -> Tensor:
@@ -34,6 +35,14 @@ def augment(pixels: Tensor, size: int, random: np.random.Generator) -> Tensor:
             views.index_copy_(0, rows, jitter(views.index_select(0, rows), amounts))
     rows = where(random.random(count) < _GREY_CHANCE)
     return views.index_copy_(0, rows, grey(views.index_select(0, rows)).expand(-1, 3, -1, -1))
+
+
+def hide_features(embeddings: Tensor, random: np.random.Generator) -> Tensor:
+    """The views of embeddings, which can't be cropped: some features become the batch's mean."""
+    hidden = send(
+        torch.from_numpy(random.random(embeddings.shape) < _HIDDEN_SHARE), embeddings.device
+    )
+    return torch.where(hidden, embeddings.mean(dim=0), embeddings)
 
 
 def draw_boxes(count: int, side: int, random: np.random.Generator) -> np.ndarray:

@@ -4,8 +4,9 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
-#: `small` is ours, for a CPU. `resnet18-cifar` is the authors'.
-Architecture = Literal["small", "resnet18", "resnet18-cifar"]
+#: `small` is ours, for a CPU. `resnet18-cifar` is the authors'. `frozen` trains one layer on a
+#: pretrained encoder's embeddings.
+Architecture = Literal["small", "resnet18", "resnet18-cifar", "frozen"]
 #: The values of C, the inverse of the regularisation, at which every linear probe is fitted.
 PROBE_STRENGTHS = (1e-4, 1e-3, 1e-2, 0.1, 1.0, 10.0)
 

@@ -25,7 +25,10 @@ class Sizes:
 
 @dataclass(frozen=True)
 class Split:
-    """`rows` points into `stack`, which is on disk: bytes of shape (images, 3, side, side)."""
+    """`rows` points into `stack`, which is on disk: bytes of shape (images, 3, side, side).
+
+    For a `frozen` recipe, the stack holds embeddings.
+    """
 
     stack: np.ndarray
     rows: np.ndarray

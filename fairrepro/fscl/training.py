@@ -15,7 +15,7 @@ from torch.nn import functional
 
 from fairrepro.data.batching import whole_batches
 from fairrepro.errors import InputError
-from fairrepro.fscl.augmentation import augment
+from fairrepro.fscl.augmentation import augment, hide_features
 from fairrepro.fscl.losses import Loss, Rule, masked_loss, pair_up
 from fairrepro.fscl.networks import Encoder, perceptron
 from fairrepro.fscl.recipes import Recipe
@@ -23,6 +23,7 @@ from fairrepro.fscl.splits import Split
 from fairrepro.io.files import atomic_write
 from fairrepro.nets.backbones import ImageNetWeights
 from fairrepro.nets.devices import in_float16, place, seeded, send
+from fairrepro.nets.heads import Adapter
 
 #: The authors multiply their loss by the temperature over this.
 BASE_TEMPERATURE = 0.07
@@ -69,8 +70,11 @@ class Training:
         self.split, self.recipe, self.seed, self.device = split, recipe, seed, device
         self.rule, self.loss, self.reversal = rule, loss, reversal
         self.views = 2 if rule else 1
+        self.frozen = recipe.architecture == "frozen"
         with seeded(seed):
-            self.encoder = Encoder(recipe, pretrained)
+            self.encoder = (
+                Adapter(split.stack[split.rows]) if self.frozen else Encoder(recipe, pretrained)
+            )
             width = self.encoder.width
             self.head = perceptron(width) if rule else nn.Linear(width, len(split.classes))
             self.adversary = perceptron(width, len(split.groups))
@@ -104,7 +108,10 @@ class Training:
         random = np.random.default_rng([self.seed, number])
         for positions in whole_batches(random.permutation(len(self.split)), self.recipe.batch_size):
             pixels = self.split.take(positions, self.device).repeat_interleave(self.views, dim=0)
-            views = augment(pixels, self.recipe.image_size, random)
+            if self.frozen:
+                views = hide_features(pixels, random)
+            else:
+                views = augment(pixels, self.recipe.image_size, random)
             yield self.step(views, torch.from_numpy(positions), self.recipe.rate(number))
 
     def step(self, views: Tensor, positions: Tensor, rate: float) -> Tensor:

@@ -4,6 +4,7 @@ import io
 import uuid
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from tqdm import tqdm
@@ -15,6 +16,8 @@ from fairrepro.io.folders import cache_dir
 from fairrepro.run.code import code_of
 
 SHARD_SIZE = 128
+#: What is embedded: an image's file, or a prompt.
+Input = TypeVar("Input", Path, str)
 
 
 class EmbeddingCache:
@@ -39,9 +42,9 @@ class EmbeddingCache:
 
     def embed(
         self,
-        paths: Sequence[Path],
+        paths: Sequence[Input],
         digests: Sequence[str],
-        encode: Callable[[Sequence[Path]], np.ndarray],
+        encode: Callable[[Sequence[Input]], np.ndarray],
     ) -> np.ndarray:
         """Return one row an image, calling `encode` once for each new content."""
         held = self.holds(digests)
@@ -54,7 +57,7 @@ class EmbeddingCache:
                 bar.update(len(shard))
         return np.stack([self._vectors[digest] for digest in digests])
 
-    def _store(self, images: dict[str, Path], vectors: np.ndarray) -> None:
+    def _store(self, images: dict[str, Input], vectors: np.ndarray) -> None:
         for path, vector in zip(images.values(), vectors, strict=True):
             if not np.isfinite(vector).all():
                 raise InputError(f"The embedding of {path} is not finite. Are the weights damaged?")
