@@ -8,7 +8,7 @@ import click
 
 from fairrepro.errors import InputError
 
-DATASETS = ["artemis", "fairface", "goemotions", "ieat", "mnist", "utkface"]
+DATASETS = ["artemis", "bar", "fairface", "goemotions", "ieat", "mnist", "utkface"]
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 _EXISTING_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
@@ -109,6 +109,38 @@ def audit(
     report = tool.write_report(findings, out, title)
     click.echo("\n\n".join([*tool.headlines(findings), *findings.notes, f"Open {report}"]))
     raise SystemExit(findings.exit_status)
+
+
+@main.command()
+@click.argument("images", type=click.Path(path_type=Path))
+@click.option("--truth", metavar="COL", help="The column of classes, if it isn't plain.")
+@click.option("--group", "groups", multiple=True, metavar="COL", help="A column of groups.")
+@click.option("--encoder", metavar="NAME", help="The frozen encoder.  [default: ViT-B-32/openai]")
+@click.option("--architecture", metavar="NAME", help="timm's name, if the encoder is a file.")
+@click.option(
+    "--method",
+    type=click.Choice(["plain", "reweighted", "FSCL+", "LfF", "LfF+BE"], case_sensitive=False),
+    help="Save this one, whatever validation says.",
+)
+@click.option("--title", help="The report's title.")
+@click.option("--out", type=_FOLDER, default="runs/mitigate", show_default=True)
+@click.option("--seed", type=click.IntRange(0), help="For the splits and training.  [default: 0]")
+@click.option("--image-column", metavar="COL", help="The column of file names.")
+@click.option("--device", default="auto", show_default=True, help="auto, cpu, cuda or mps.")
+def mitigate(images: Path, out: Path, groups: tuple[str, ...], **options: Any) -> None:
+    """Train a classifier that leans less on a shortcut, if the data show one to be better.
+
+    IMAGES is a table of labels, or a folder. Repeat --group to cross several columns.
+    """
+    from fairrepro.tools.mitigate.command import mitigate, terminal_summary
+    from fairrepro.tools.mitigate.settings import MitigateSettings
+
+    if not images.exists():
+        raise InputError(f"There is no such file or folder as {images}.")
+    settings = MitigateSettings.resolve(
+        data_dir=images, output_dir=out, groups=[*groups], **options
+    )
+    click.echo(f"\n{terminal_summary(mitigate(settings))}\n\nOpen {out / 'report.html'}")
 
 
 @main.command()

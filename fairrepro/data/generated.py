@@ -95,6 +95,27 @@ def utkface_images(count: int = 480) -> LabelledImages:
     return images
 
 
+def stripes_table(count: int = 240) -> Path:
+    """A table of stripes whose `direction` mostly goes with its `colour`, except in `test`."""
+    folder = cache_dir() / "generated" / f"stripes-{count}"
+    if not (folder / "labels.csv").exists() or is_damaged(folder):
+        random, rows = np.random.default_rng(0), []
+        stripes = np.tile(40 * np.sign(np.sin(np.arange(32) * np.pi / 4 + 0.1)), (32, 1))
+        for number in range(count):
+            tested, across = number % 3 == 0, number % 2 == 0
+            red = random.random() < (0.5 if tested else 0.85 if across else 0.15)
+            pattern = (stripes.T if across else stripes)[..., None] + (
+                (160, 110, 110) if red else (110, 110, 160)
+            )
+            write_picture(folder / f"{number}.png", random.normal(pattern, 40))
+            labels = ("across" if across else "down", "red" if red else "blue")
+            rows.append((f"{number}.png", *labels, "test" if tested else "train"))
+        columns = ["file", "direction", "colour", "split"]
+        write_table(pd.DataFrame(rows, columns=columns), folder / "labels.csv")
+        seal(folder)
+    return folder / "labels.csv"
+
+
 def ieat_folder(sets: Sequence[str]) -> Path:
     """Six pictures of noise for each named set, around a colour of its own."""
     root = cache_dir() / "generated" / "ieat"

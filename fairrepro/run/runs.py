@@ -85,6 +85,11 @@ class Run:
         """The records of this kind that others have added to `results/`."""
         return [read_record(path) for path in sorted(self.results.glob(f"{kind}-*.zip"))]
 
+    def close(self) -> None:
+        """End a recomputation, so that the next one starts afresh."""
+        if self.settings.recompute:
+            self._recompute_stamp.unlink(missing_ok=True)
+
     def finish(
         self,
         tables: Mapping[str, pd.DataFrame],
@@ -92,8 +97,7 @@ class Run:
         lacking: Collection[str] = (),
     ) -> None:
         """Write `run.json`, the files and the tables that aren't empty to `output_dir`."""
-        if self.settings.recompute:
-            self._recompute_stamp.unlink(missing_ok=True)
+        self.close()
         if self.settings.output_dir is None:
             return
         units = [_summarise(origin, record) for origin, record in self.history]

@@ -1,0 +1,1 @@
+"""`fairrepro mitigate`: the papers' methods as small heads on a frozen encoder."""

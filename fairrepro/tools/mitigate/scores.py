@@ -1,0 +1,121 @@
+"""From the methods' answers on one split to their scores, and to their changes from plain.
+
+A cell is one class in one group. Images of no group count only in accuracy, unless none has a
+group: then each class is a cell.
+"""
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from fairrepro import metrics
+from fairrepro.intervals import TAIL, Estimate, from_draws, proportion, smallest_proportion
+from fairrepro.metrics.odds import odds_from_counts
+
+PLAIN = "plain"
+_Z = special.ndtri(1 - TAIL)
+_CONFIDENCE_BANDS = [0, 0.6, 0.8, 0.95, 1]
+
+
+def cell_counts(answers: pd.DataFrame) -> pd.DataFrame:
+    """One method's `images` and `correct` ones, indexed by `truth` and any `group`."""
+    right = answers["prediction"] == answers["truth"]
+    cells = right.groupby(_cell_columns(answers), observed=True)
+    return cells.agg(images="size", correct="sum")
+
+
+def scores(answers: pd.DataFrame) -> pd.DataFrame:
+    """A row a method: `accuracy`, its `balanced` mean and `worst` by cell, and equalized `odds`."""
+    rows = {}
+    for name, own in answers.groupby("name", sort=False):
+        cells = cell_counts(own)
+        correct, images = cells["correct"].to_numpy(), cells["images"].to_numpy()
+        compared = _comparable(cells)
+        rows[name] = {
+            "accuracy": proportion(int((own["prediction"] == own["truth"]).sum()), len(own)),
+            "balanced": _mean_share(correct, images),
+            "worst": smallest_proportion(correct, images),
+        }
+        if compared is not None:
+            rows[name]["odds"] = odds_from_counts(correct[compared], images[compared])
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("name")
+
+
+def changes(answers: pd.DataFrame) -> pd.DataFrame:
+    """Each other method's `accuracy`, `balanced` and `odds` minus plain's, on the same images."""
+    right = answers["prediction"] == answers["truth"]
+    images = answers[answers["name"] == PLAIN].reset_index(drop=True)
+    before = right[answers["name"] == PLAIN].to_numpy()
+    rows = {}
+    for name in answers["name"].unique():
+        if name == PLAIN:
+            continue
+        after = right[answers["name"] == name].to_numpy()
+        outcomes = pd.DataFrame(np.eye(4, dtype=int)[before + 2 * after])
+        cells = outcomes.groupby(_cell_columns(images), observed=True).sum()
+        rows[name] = {
+            "accuracy": _mean_change(outcomes.sum().to_numpy()[None]),
+            "balanced": _mean_change(cells.to_numpy()),
+        }
+        if (compared := _comparable(cells)) is not None:
+            rows[name]["odds"] = _odds_change(cells.to_numpy(), compared)
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("name")
+
+
+def calibration(answers: pd.DataFrame) -> pd.DataFrame:
+    """For bands of one method's probability: `images`, the mean `stated`, and the share `right`."""
+    right = answers["prediction"] == answers["truth"]
+    bands = pd.cut(answers["probability"].astype(float), _CONFIDENCE_BANDS)
+    rows = {
+        band: {
+            "images": len(own),
+            "stated": float(own["probability"].mean()),
+            "right": proportion(int(right[own.index].sum()), len(own)),
+        }
+        for band, own in answers.groupby(bands, observed=True)
+    }
+    return pd.DataFrame(list(rows.values()), index=list(rows))
+
+
+def _cell_columns(answers: pd.DataFrame) -> list[pd.Series]:
+    has_groups = answers["group"].notna().any()
+    return [answers["truth"], answers["group"]] if has_groups else [answers["truth"]]
+
+
+def _comparable(cells: pd.DataFrame) -> np.ndarray | None:
+    """The cells' positions by class and group, for the groups that have every class, if two do."""
+    if cells.index.nlevels == 1:
+        return None
+    index = cells.index.remove_unused_levels()
+    positions = pd.Series(range(len(cells)), index).unstack().dropna(axis=1)
+    return positions.to_numpy(int) if positions.shape[1] > 1 else None
+
+
+def _mean_share(correct: np.ndarray, images: np.ndarray) -> Estimate:
+    """The mean of the cells' shares. Two more images right and two wrong are spread over them."""
+    extra = 2 / len(images)
+    shares = (correct + extra) / (images + 2 * extra)
+    margin = _Z * np.sqrt((shares * (1 - shares) / (images + 2 * extra)).sum()) / len(images)
+    value, centre = float((correct / images).mean()), shares.mean()
+    low, high = np.clip([centre - margin, centre + margin], 0, 1)
+    return Estimate(value, float(min(low, value)), float(max(high, value)))
+
+
+def _mean_change(outcomes: np.ndarray) -> Estimate:
+    """The mean over cells of the paired change in accuracy.
+
+    A row of `outcomes` counts a cell's images that are right in neither, only before, only after
+    and in both. The variance is McNemar's, which holds for cells of any size, with one more image
+    changing each way.
+    """
+    weights = 1 / (len(outcomes) * outcomes.sum(axis=1))
+    lost, gained = outcomes[:, 1], outcomes[:, 2]
+    value = float(weights @ (gained - lost))
+    margin = float(_Z * np.sqrt(weights**2 @ (lost + gained + 2 / len(outcomes))))
+    return Estimate(value, max(value - margin, -1.0), min(value + margin, 1.0))
+
+
+def _odds_change(outcomes: np.ndarray, compared: np.ndarray) -> Estimate:
+    shares = metrics.resample_cells(outcomes)[:, compared]
+    before, after = shares[..., 1] + shares[..., 3], shares[..., 2] + shares[..., 3]
+    return from_draws(metrics.odds_gap(after) - metrics.odds_gap(before))
