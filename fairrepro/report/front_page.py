@@ -31,7 +31,7 @@ def offer(chapter: str, paper: Paper, verdicts: Collection[Verdict], in_brief: s
     page = f"../notebooks/{chapter}.html"
     contributed = [each for each in verdicts if each.finding and each.finding.contributed]
     others = f"Contributed runs decide {counted(len(contributed), 'claim')}." if contributed else ""
-    words = paragraph(headline(paper, verdicts, page), in_brief, others)
+    words = paragraph(headline(paper, verdicts, page) + Html("<br>"), in_brief, others)
     _glue("answer", Html(f'<div class="answer">{words}{_evidence(verdicts)}</div>'))
     _glue("claims", _scoreboard(verdicts, page))
 

@@ -42,7 +42,7 @@ def origin_note(scale: str, history: History) -> Html:
     origins = Counter(origin for origin, _ in history)
     days = sorted({record.provenance["finished"][:10] for record in records})
     when = f"on {days[0]}" if len(days) == 1 else f"from {days[0]} to {days[-1]}"
-    where = series(sorted({record.provenance["hardware"] for record in records}))
+    where = "; ".join(sorted({record.provenance["hardware"] for record in records}))
     counts = series(
         f"{counted(count, 'measurement')} {_ORIGINS[origin]}" for origin, count in origins.items()
     )

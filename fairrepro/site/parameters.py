@@ -7,10 +7,12 @@ from typing import Any
 
 import papermill
 
+from fairrepro.errors import list_some
 from fairrepro.io.folders import notebook_path
 from fairrepro.run.settings import Settings
 
 _SCALES = ("quick", "book", "paper")
+_LONGEST_LIST = 8
 _TYPES = {
     "array": "list",
     "boolean": "true or false",
@@ -40,7 +42,7 @@ def settings_class(chapter: str) -> type[Settings]:
 def reference_table(chapter: str, *, shared: bool) -> str:
     """A Markdown table of the parameters that every chapter has, or of this chapter's own."""
     resolved = {scale: settings_class(chapter).resolve(scale=scale) for scale in _SCALES}
-    lines = ["| Parameter | Meaning | Type and limits | Default |", "|---|---|---|---|"]
+    lines = ["| Parameter | Meaning, type and limits | Default |", "|---|---|---|"]
     schema = settings_class(chapter).model_json_schema()["properties"]
     for name, declared in papermill.inspect_notebook(notebook_path(chapter)).items():
         if (name in Settings.model_fields) != shared:
@@ -52,8 +54,8 @@ def reference_table(chapter: str, *, shared: bool) -> str:
             value if len(scales) == 1 else f"*{', '.join(where)}:* {value}"
             for value, where in scales.items()
         )
-        cells = [declared["help"], _type(schema[name]), "book" if name == "scale" else default]
-        lines.append(f"| `{name}` | {' | '.join(cells)} |")
+        meaning = f"{declared['help']}<br><small>{_type(schema[name])}</small>"
+        lines.append(f"| `{name}` | {meaning} | {'book' if name == 'scale' else default} |")
     return "\n".join(lines)
 
 
@@ -72,6 +74,6 @@ def _type(schema: dict[str, Any]) -> str:
 
 def _show(value: object) -> str:
     if isinstance(value, list):
-        return ", ".join(map(_show, value)) or "none"
+        return list_some(map(_show, value), _LONGEST_LIST) or "none"
     text = value.name if isinstance(value, Path) else "none" if value is None else str(value)
     return re.sub(r"([*_|$])", r"\\\1", text)

@@ -43,6 +43,8 @@ def stage_notebook(source: Path, target: Path) -> None:
             cell.outputs = [nbformat.v4.new_output("display_data", notice)]
         _hide_paths(cell, run.get("reads", []))
         _describe_pictures(cell)
+        if _tagged(cell, "parameters"):
+            cell.metadata["mystnb"] = {"code_prompt_show": "Show the parameters"}
     nbformat.write(notebook, target)
 
 

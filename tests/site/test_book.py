@@ -17,6 +17,15 @@ from fairrepro.io.folders import chapters, project_root
 
 TOC = yaml.safe_load((project_root() / "_toc.yml").read_bytes())
 PAGES = [TOC["root"], *(entry["file"] for part in TOC["parts"] for entry in part["chapters"])]
+# With everything unfolded: the verdicts, figures, bars and formulas that stick out of their box.
+CLIPPED = """() => {
+    document.querySelectorAll("article details").forEach(details => details.open = true);
+    const parts = document.querySelectorAll(".verdict, .number span, meter, mjx-container > svg");
+    const box = part => part.closest(".scrolls, article").getBoundingClientRect();
+    return [...parts]
+        .filter(part => part.getBoundingClientRect().right > box(part).right + 1)
+        .map(part => part.textContent || part.outerHTML.slice(0, 80));
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +62,9 @@ def test_a_chapter_opens_with_its_findings(html, soups, chapter):
     opening = str(article).split("<h2")[0]
     assert 'class="verdict' in opening
     assert "replayed from the published record" in opening
-    assert article.find("a", string="Open in Colab")
+    assert "Its central claims" in opening
+    # This copy doesn't know its address, so a button would lead nowhere.
+    assert not article.find("a", string="Open in Colab")
     assert all(re.match(r"[\w-]+ \w+", image["alt"]) for image in article("img"))
 
 
@@ -80,18 +91,36 @@ def test_every_internal_link_leads_somewhere(soups):
             assert not fragment or fragment in anchors[target], (path, link)
 
 
-def test_the_front_page_has_every_claim_and_a_figure_a_chapter(html, soups, published_runs):
-    article = soups[html / "book/intro.html"].article
-    assert len(article("img")) == len(chapters())
-    shown = {
-        link["href"]: link.find_parent("tr").find(class_="verdict").text
-        for link in article.select("td a")
-    }
-    assert shown == {
-        f"../notebooks/{chapter}.html#claim-{row.claim}": row.verdict
-        for chapter in chapters()
-        for row in pd.read_csv(published_runs / chapter / "claims.csv").itertuples()
-    }
+@pytest.mark.parametrize("chapter", chapters())
+def test_the_scoreboard_links_each_verdict_to_its_evidence(html, soups, published_runs, chapter):
+    links = soups[html / "book/scoreboard.html"].article.select(f"td a[href*='/{chapter}.html']")
+    shown = {link.text: link.find_parent("tr").find(class_="verdict").text for link in links}
+    claims = pd.read_csv(published_runs / chapter / "claims.csv").query("verdict != 'not run'")
+    assert shown == dict(zip(claims["statement"], claims["verdict"], strict=True))
+    page = soups[html / f"notebooks/{chapter}.html"]
+    for link in links:
+        assert not page.find(id=urldefrag(link["href"]).fragment).find_parent(class_="claims")
+
+
+def test_the_front_page_gives_all_five_answers_on_its_first_screen(site, tab, published_runs):
+    tab.set_viewport_size({"width": 1280, "height": 800})
+    tab.goto(f"{site}/book/intro.html")
+    for chapter in chapters():
+        answer = tab.locator(".answer", has=tab.locator(f"a[href*={chapter}]"))
+        expect(answer).to_be_in_viewport(ratio=1)
+        claims = pd.read_csv(published_runs / chapter / "claims.csv")
+        assert 1 <= claims["central"].sum() <= 3
+        expect(answer.locator(".square")).to_have_count(len(claims))
+        quoted = (claims["evidence"] == "reanalysis").sum()
+        expect(answer.locator(".square.quoted")).to_have_count(quoted)
+
+
+def test_no_page_or_table_shows_a_signed_zero_or_an_infinity(soups, published_runs):
+    for path, soup in soups.items():
+        for output in soup.select(".fairrepro"):
+            assert not re.search(r"−0\.0+\b|\b(nan|inf)\b", output.get_text(" ")), path
+    for path in published_runs.glob("*/*.csv"):
+        assert not re.search(r",-?inf\b", path.read_text()), path
 
 
 def test_the_parameter_reference_follows_the_notebooks(html, soups):
@@ -100,6 +129,7 @@ def test_the_parameter_reference_follows_the_notebooks(html, soups):
         row.get_text(" ", strip=True) for row in rows if row.code and row.code.text == "epochs"
     ]
     assert "passes over the training set" in epochs and "paper: 100" in epochs
+    assert "whole number, from " in epochs
 
 
 def test_the_record_is_small():
@@ -112,7 +142,7 @@ def test_every_page_loads_whole_and_fits_a_phone(site, tab):
         "response",
         lambda response: response.ok or response.status == 304 or failures.append(response.url),
     )
-    tab.set_viewport_size({"width": 400, "height": 800})
+    tab.set_viewport_size({"width": 390, "height": 800})
     for page in PAGES:
         tab.goto(f"{site}/{page}.html")
         if formulas := tab.locator(".math").count():
@@ -120,6 +150,8 @@ def test_every_page_loads_whole_and_fits_a_phone(site, tab):
         expect(tab.locator("[data-mjx-error]")).to_have_count(0)
         assert tab.evaluate("[...document.images].every(image => image.naturalWidth)"), page
         assert tab.evaluate("document.documentElement.scrollWidth <= innerWidth"), page
+        assert tab.evaluate(CLIPPED) == [], page
+        expect(tab.locator(".cell_output :not(a) > img")).to_have_count(0)
     assert (failures, tab.refused) == ([], [])
     chapter = tab.locator(".bd-docs-nav").get_by_role("link", name="BiasEnsemble")
     expect(chapter).not_to_be_in_viewport()
@@ -134,7 +166,7 @@ def test_search_finds_a_chapter(site, tab):
 
 def test_figures_keep_their_colours_in_the_dark(site, tab):
     tab.emulate_media(color_scheme="dark")
-    for page in ("book/intro", "notebooks/fscl"):
+    for page in ("notebooks/bias_ensemble", "notebooks/fscl"):
         tab.goto(f"{site}/{page}.html")
         expect(tab.locator("html")).to_have_attribute("data-theme", "dark")
         assert "invert" not in tab.locator("article img").first.evaluate(
