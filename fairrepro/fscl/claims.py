@@ -17,14 +17,18 @@ _PAPER_SCALE = f"Needs the authors' network and a GPU: {_RUN} --scale paper"
 _OTHER_DATA = f"Needs the data set and a GPU: {_RUN} --scale paper --data DIR -p dataset"
 _GAN = f"Needs faces from a GAN: {_RUN} --scale paper -p extra_images DIR"
 _FAILED = "A seed in which a compared run failed to train is now left out. Before, it counted."
-# One point is less than the EO that luck gives a fair classifier on a test set of our size.
+_NEGLIGIBLE = (
+    f"{_FAILED} An effect that is surely under one point now counts as negligible. "
+    "Before, any interval clear of zero passed."
+)
+# One point is less than the EO that luck gives a fair classifier on a test set of our size. Of a
+# spread, it is a twenty-fifth of the share that each of four equal cells would have.
 _directed = partial(
     Claim,
     direction=-1,
     smallest_effect=0.01,
     shown_in="differences",
-    changed=f"{_FAILED} An effect that is surely under one point now counts as negligible. "
-    "Before, any interval clear of zero passed.",
+    changed=_NEGLIGIBLE,
     needs=f"Needs the methods and imbalances that it compares: {_RUN}",
 )
 _tabled = partial(_directed, source=SOURCE)
@@ -39,11 +43,11 @@ def _odds(first: str, second: str, alpha: int = 4) -> float:
 def _headline(claim_id: str, statement: str, quantity: str, figure: float, needs: str) -> Claim:
     return Claim(
         id=claim_id,
-        statement=statement.format(100 * figure),
+        statement=statement.format(figure),
         quantity=quantity,
         paper=figure,
         source=SOURCE,
-        unit="%" if claim_id.endswith("accuracy") else "points",
+        unit="%",
         tolerance=0.02,
         shown_in="results",
         changed="The whole interval must now lie within 2 points. Before, only the mean had to.",
@@ -99,6 +103,7 @@ CLAIMS = [
         "its rise in EO from α = 2 to 4, minus SupCon's",
         paper=_odds("FSCL+", "SupCon") - _odds("FSCL+", "SupCon", 2),
         shown_in="sweep",
+        changed=f"{_NEGLIGIBLE} It was worded “FSCL+ suffers less from it”, with the same meaning.",
         central=True,
     ),
     _directed(
@@ -146,14 +151,14 @@ CLAIMS = [
     ),
     _headline(
         "utkface-accuracy",
-        "FSCL+ is {:.1f}% accurate on UTKFace at α = 4",
+        "FSCL+ is {:.1%} accurate on UTKFace at α = 4",
         "test accuracy",
         UTKFACE["FSCL+"][4].accuracy,
         _PAPER_SCALE,
     ),
     _headline(
         "utkface-odds",
-        "FSCL+ has an EO of {:.1f} points there",
+        "FSCL+ has an EO of {:.1%} there",
         "equalized odds",
         UTKFACE["FSCL+"][4].odds,
         _PAPER_SCALE,
@@ -167,7 +172,7 @@ CLAIMS = [
     ),
     _headline(
         "celeba-odds",
-        "FSCL+ has an EO of {:.1f} points on CelebA",
+        "FSCL+ has an EO of {:.1%} on CelebA",
         "equalized odds, for Attractive against Male",
         CELEBA["FSCL+"].odds,
         f"{_OTHER_DATA} celeba",
@@ -290,27 +295,35 @@ def findings(
     """
     trained = runs[~runs["failed"]]
     for claim_id, test in _tests(dataset, alpha).items():
-        claim, values = _BY_ID[claim_id], _by_seed(trained, test.column, test.terms)
-        in_full = as_published and test.in_paper == dataset
+        claim, in_full = _BY_ID[claim_id], as_published and test.in_paper == dataset
+        tried, values = (_by_seed(table, test.column, test.terms) for table in (runs, trained))
         # A figure of the paper's, unlike a direction, says nothing of a smaller network.
-        if values.empty or (claim.direction is None and not in_full):
+        if tried.empty or (claim.direction is None and not in_full):
             continue
+        protocol = "the paper's protocol" if as_published else "a reduced protocol"
+        on = f"{TITLES[dataset]} ({question}), with {protocol}"
+        if values.empty:
+            note = "In every seed, a run failed to train."
+            yield Finding(
+                claim_id, over_seeds(tried), "measured, reduced", on, note=note, open_question=True
+            )
+            continue
+
         evidence: Evidence = "measured" if in_full else "measured, reduced"
         estimate, notes = over_seeds(values), [test.note]
         if test.in_paper not in (dataset, ""):
             notes.append(f"The paper tested this on {TITLES[test.in_paper]}.")
-        if failed := len(_by_seed(runs, test.column, test.terms)) - len(values):
+        if failed := len(tried) - len(values):
             notes.append(f"Leaves out {counted(failed, 'seed')} in which a run failed to train.")
         if test.column in ("compactness", "separability"):
             spread = _by_seed(trained, test.column, [(1, "FSCL", alpha)]).mean()
             notes.append(f"FSCL's own spread is {points(spread, signed=False)}.")
         notes.append(seeds_note(claim, estimate, evidence, len(values)))
-        network = "the paper's network" if as_published else "a smaller protocol"
         yield Finding(
             claim_id,
             estimate,
             evidence,
-            f"{TITLES[dataset]} ({question}), with {network} and {counted(len(values), 'seed')}",
+            f"{on} and {counted(len(values), 'seed')}",
             size=len(values),
             note=" ".join(filter(None, notes)),
             baseline=(f"In place of FSCL+, {test.rival}", _with_rival(trained, test)),

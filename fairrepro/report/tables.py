@@ -23,8 +23,9 @@ class Number:
 
 
 def show_table(rows: Rows, caption: str = "", name: str = "") -> None:
-    """Show a table. Floats and estimates appear in percent, and a claim can link to its `name`."""
-    display(table(rows, caption, name))
+    """Show the rows, if any. Floats and estimates are in percent. A claim can link to `name`."""
+    if len(rows):
+        display(table(rows, caption, name))
 
 
 def table(rows: Rows, caption: str = "", name: str = "") -> Html:
