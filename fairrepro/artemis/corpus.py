@@ -10,11 +10,10 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from fairrepro.artemis.annotations import NO_IMAGE, named_like, read_annotations
+from fairrepro.artemis.annotations import named_like, read_annotations
 from fairrepro.artemis.words import Vocabulary, tokenise
 from fairrepro.data.labelled import LabelledImages
 from fairrepro.data.wikiart import KEY
-from fairrepro.errors import InputError
 from fairrepro.io.files import file_digest, value_digest
 
 #: `Combined` is half and half, and `union` is everything.
@@ -39,10 +38,24 @@ class Table:
 
     @cached_property
     def annotations(self) -> pd.DataFrame:
-        rows = read_annotations(self.locate())
-        if rows.empty:
-            raise InputError(f"{self.locate()} has no annotation: every row is {NO_IMAGE!r}.")
-        return rows
+        return read_annotations(self.locate())
+
+
+@dataclass(frozen=True)
+class Pooled:
+    """Annotations that were put together from several files, or from a part of one."""
+
+    name: str
+    annotations: pd.DataFrame
+    download_bytes: int = 0
+
+    @cached_property
+    def identity(self) -> dict[str, str]:
+        rows = hashlib.sha256(self.annotations.to_csv().encode()).hexdigest()
+        return {"digest": value_digest([rows, self.annotations.attrs])}
+
+
+Release = Table | Pooled
 
 
 def mix(rows: pd.DataFrame, name: Mix, seed: int) -> pd.DataFrame:

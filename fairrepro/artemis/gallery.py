@@ -1,7 +1,6 @@
 """The pictures that a collection asks about, with their neighbours and any labels they have."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,7 +15,7 @@ from fairrepro.data import wikiart
 from fairrepro.data.labelled import LabelledImages
 from fairrepro.data.wikiart import KEY
 from fairrepro.errors import InputError, list_some
-from fairrepro.io.images import is_readable
+from fairrepro.io.images import are_readable
 from fairrepro.io.spelling import normalise
 from fairrepro.io.tables import column_names
 
@@ -86,8 +85,7 @@ def load_gallery(
     namesakes = found[KEY].map(normalise).duplicated(keep="last")
     table = found[~namesakes]
     table = table.iloc[np.sort(np.argsort(lottery(table["painting"], 0))[:limit])]
-    with ThreadPoolExecutor() as pool:
-        readable = np.array(list(pool.map(is_readable, (folder / file for file in table["file"]))))
+    readable = are_readable(folder / file for file in table["file"])
     if not readable.any():
         raise InputError(f"No picture in {folder} can be read: {list_some(table['file'])}.")
     left_out = {

@@ -3,19 +3,21 @@
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 import pandas as pd
 
-from fairrepro.artemis.corpus import Mix, Table, lottery
+from fairrepro.artemis.annotations import ANCHOR, NO_IMAGE, named_like, read_rounds
+from fairrepro.artemis.corpus import Mix, Pooled, Release, Table, lottery
 from fairrepro.artemis.features import UNTRAINED, VGG16, Backbone
 from fairrepro.artemis.fine_emotions import TextModel, Tuning
+from fairrepro.artemis.gallery import loose
 from fairrepro.artemis.settings import ArtemisSettings
 from fairrepro.artemis.speakers.base import Recipe
 from fairrepro.data import artemis, generated_art, wikiart
 from fairrepro.data.goemotions import GoEmotions
 from fairrepro.data.labelled import LabelledImages
-from fairrepro.errors import InputError
+from fairrepro.errors import InputError, list_some
 from fairrepro.io.folders import dataset_dir
 from fairrepro.nets.open_clip.checkpoints import TINY, Checkpoint
 
@@ -26,8 +28,8 @@ _TITLES = {"v1": "ArtEmis v1", "contrastive": "Contrastive", "histograms": "v1's
 class Files:
     """What a run has of ArtEmis. `histograms` stands in for `v1` where that is absent."""
 
-    v1: Table | None
-    contrastive: Table | None
+    v1: Release | None
+    contrastive: Release | None
     histograms: Table | None
     wikiart: Path | None
     generated: bool
@@ -54,26 +56,57 @@ def choose_files(settings: ArtemisSettings) -> Files:
     made_up = settings.scale == "smoke" and not (given or settings.data_dir)
     folder = generated_art.artemis_folder() if made_up else settings.data_dir
     paths = _find_paths(settings, folder, given)
+    first, answers = _read_answers(paths.pop("contrastive", []))
+    # Answers that bring all their own first labels aren't mixed with ArtEmis's unasked.
+    stand_alone = len(first) > 0 and _keys(answers, ANCHOR) <= _keys(first, wikiart.KEY)
+    titles = {kind: "generated " * made_up + title for kind, title in _TITLES.items()}
     tables = {
-        kind: Table("generated " * made_up + title, paths[kind].resolve)
-        for kind, title in _TITLES.items()
-        if kind in paths
+        kind: Table(titles[kind], paths[kind].resolve)
+        for kind in ("v1", "histograms")
+        if kind in paths and (kind in given or folder or not stand_alone)
     }
-    if settings.scale == "quick" and "histograms" not in tables:
+    wants_counts = settings.scale == "quick" or (len(answers) > 0 and settings.scale != "smoke")
+    if wants_counts and not (stand_alone or "histograms" in tables):
         fetch = partial(artemis.REMOTE.fetch, dataset_dir("artemis"))
         tables["histograms"] = Table(_TITLES["histograms"], fetch, artemis.REMOTE.size)
     # Both hold v1's labels. The captions are used, unless only the counts were asked for by name.
     if {"v1", "histograms"} <= set(tables):
         del tables["v1" if "histograms" in given and "v1" not in given else "histograms"]
-    if set(tables) == {"contrastive"}:
-        raise InputError("contrastive needs v1 or histograms to compare it with.")
-    v1, contrastive, histograms = map(tables.get, _TITLES)
-    return Files(v1, contrastive, histograms, paths.get("wikiart"), made_up)
+    if len(answers) and not (tables or len(first)):
+        raise InputError(
+            "contrastive has no first round to compare it with. Give v1 or histograms, "
+            "or use quick scale, which downloads ArtEmis's label counts."
+        )
+    v1 = _with_first_round(tables.get("v1"), first)
+    contrastive = Pooled(titles["contrastive"], answers) if len(answers) else None
+    return Files(v1, contrastive, tables.get("histograms"), paths.get("wikiart"), made_up)
+
+
+def _read_answers(named: Path | list[Path]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    if not (paths := named if isinstance(named, list) else [named]):
+        return pd.DataFrame(), pd.DataFrame()
+    first, answers = read_rounds(*paths)
+    if first.empty and answers.empty:
+        raise InputError(f"{list_some(paths)} has no annotation: every row is {NO_IMAGE!r}.")
+    return first, answers
+
+
+def _keys(rows: pd.DataFrame, columns: list[str]) -> set[tuple[str, ...]]:
+    return set(map(loose, rows[columns].fillna("").drop_duplicates().to_numpy()))
+
+
+def _with_first_round(v1: Table | None, first: pd.DataFrame) -> Release | None:
+    if first.empty:
+        return v1
+    if v1 is None:
+        return Pooled("the first round", first)
+    both = pd.concat([v1.annotations, named_like(first, v1.annotations)], ignore_index=True)
+    return Pooled(f"{v1.name} and the first round", both)
 
 
 def _find_paths(
-    settings: ArtemisSettings, folder: Path | None, given: dict[str, Path]
-) -> dict[str, Path]:
+    settings: ArtemisSettings, folder: Path | None, given: dict[str, Any]
+) -> dict[str, Any]:
     """The files that were named, and the rest from `folder` or the standard places."""
     # The published page is the same whatever the standard folder holds.
     standard = not folder and settings.scale in ("quick", "paper")
@@ -104,9 +137,6 @@ def choose_paintings(
     listed = labelled[wikiart.KEY].drop_duplicates(ignore_index=True)
     listed.insert(0, "file", wikiart.find_files(listed, folder))
     listed, missing = listed.dropna(), listed.loc[listed["file"].isna(), wikiart.KEY]
-    if listed.empty:
-        example = "/".join(missing.iloc[0])
-        raise InputError(f"{folder} has no labelled painting, such as {example}.jpg.")
     return LabelledImages(name, folder, _sample(listed, settings).copy), missing
 
 

@@ -1,6 +1,5 @@
 """The chapter's units: label counts, neighbours, model-made labels, fine emotions and speakers."""
 
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +10,11 @@ from scipy import special
 
 from fairrepro.artemis import features, labels
 from fairrepro.artemis.annotations import read_histograms
-from fairrepro.artemis.corpus import Captions, Mix, Table, mix
+from fairrepro.artemis.corpus import Captions, Mix, Release, Table, mix
 from fairrepro.artemis.emotions import ELSE, EMOTIONS
 from fairrepro.artemis.features import Backbone, Grids
 from fairrepro.artemis.fine_emotions import Classifier, TextModel, Tuning
+from fairrepro.artemis.gallery import CANDIDATES
 from fairrepro.artemis.neighbours import nearest
 from fairrepro.artemis.speakers import Kind
 from fairrepro.artemis.speakers.base import Recipe
@@ -26,22 +26,21 @@ from fairrepro.data import goemotions
 from fairrepro.data.goemotions import GoEmotions
 from fairrepro.data.labelled import LabelledImages
 from fairrepro.data.wikiart import KEY
-from fairrepro.errors import InputError, unknown
+from fairrepro.errors import unknown
 from fairrepro.io.folders import cache_dir
-from fairrepro.io.images import read_image, thumbnail
+from fairrepro.io.images import are_readable, thumbnail
 from fairrepro.io.seals import is_damaged, seal
 from fairrepro.nets.devices import seeded
 from fairrepro.nets.open_clip.checkpoints import Checkpoint
 from fairrepro.nets.open_clip.model import embed_images, load_clip
 from fairrepro.run.units import KEPT_LOSSES, Tables, method
 
-NEIGHBOURS = 24
 _SHOWN_NEIGHBOURS = 6
 #: GoEmotions' own paper counts an emotion as predicted above this probability.
 PRESENT = 0.3
 
 
-def _stack(v1: Table | None, contrastive: Table | None) -> pd.DataFrame:
+def _stack(v1: Release | None, contrastive: Release | None) -> pd.DataFrame:
     """The annotations of the releases that are given, with each one's `release`."""
     given = {"v1": v1, "Contrastive": contrastive}
     parts = [table.annotations.assign(release=name) for name, table in given.items() if table]
@@ -50,7 +49,7 @@ def _stack(v1: Table | None, contrastive: Table | None) -> pd.DataFrame:
 
 @method(revision=1, seconds=lambda **_: 10)
 def label_counts(
-    v1: Table | None, contrastive: Table | None, open_counts: Table | None, device: str
+    v1: Release | None, contrastive: Release | None, open_counts: Table | None, device: str
 ) -> Tables:
     """Each painting's labels in each release, with its captions' mean length and specificity."""
     parts = []
@@ -75,17 +74,7 @@ def label_counts(
 @method(revision=1, seconds=lambda paintings: 0.003 * len(paintings))
 def survey(paintings: LabelledImages, device: str) -> Tables:
     """Which of the paintings can be decoded."""
-
-    def readable(path: Path) -> bool:
-        try:
-            return bool(read_image(path, side=1))
-        except InputError:
-            return False
-
-    with ThreadPoolExecutor() as pool:
-        return {
-            "paintings": paintings.labels.assign(readable=list(pool.map(readable, paintings.paths)))
-        }
+    return {"paintings": paintings.labels.assign(readable=are_readable(paintings.paths))}
 
 
 def _image_seconds(paintings: LabelledImages, **_: Any) -> float:
@@ -101,7 +90,7 @@ def neighbours(
     for example in set(examples) - set(names):
         raise unknown("painting", example, names)
     found, distances = nearest(
-        features.vectors(backbone, paintings, device), NEIGHBOURS, device=device
+        features.vectors(backbone, paintings, device), CANDIDATES, device=device
     )
     shown = [
         (example, rank, names[image], thumbnail(paintings.paths[image], 128))
@@ -193,8 +182,8 @@ def emotion_test(
 
 @method(revision=1, seconds=lambda captions, **_: 0.025 * (captions or 455_000))
 def caption_emotions(
-    v1: Table,
-    contrastive: Table,
+    v1: Release,
+    contrastive: Release,
     comments: GoEmotions,
     model: TextModel,
     tuning: Tuning | None,

@@ -1,6 +1,5 @@
 """The parameters of `notebooks/artemis.ipynb`, with their limits and defaults."""
 
-from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, get_args
 
 from pydantic import AfterValidator, Field
@@ -38,7 +37,7 @@ class ArtemisSettings(Settings):
     SELECTING: ClassVar[set[str]] = {*_FILES, "speakers", "trained_on"}
 
     v1: ExistingPath | None = None
-    contrastive: ExistingPath | None = None
+    contrastive: ExistingPath | list[ExistingPath] | None = None
     histograms: ExistingPath | None = None
     wikiart: ExistingPath | None = None
     genres: ExistingPath | None = None
@@ -48,7 +47,8 @@ class ArtemisSettings(Settings):
     entropy: Definition = "two polarities"
     paintings: _Limit = default(by_scale(_BOOK_PAINTINGS, smoke="all", quick=300, paper="all"))
     examples: Annotated[list[str], Field(max_length=10)] = default(_examples)
-    answers: Path = Path("Contrastive-collected.csv")
+    # Not a Path, which would count as a private file that every run reads.
+    answers: str = "Contrastive-collected.csv"
 
     text_model: str = default(
         by_scale("distilbert/distilroberta-base", paper="FacebookAI/roberta-base")

@@ -5,6 +5,8 @@ import mimetypes
 import os
 import struct
 import warnings
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -73,7 +75,13 @@ def _to_rgb(image: Image.Image, white: int, drop_alpha: bool) -> Image.Image:
     return image.convert("RGB")
 
 
-def is_readable(path: Path) -> bool:
+def are_readable(paths: Iterable[Path]) -> np.ndarray:
+    """Whether each picture can be decoded."""
+    with ThreadPoolExecutor() as pool:
+        return np.array(list(pool.map(_is_readable, paths)), dtype=bool)
+
+
+def _is_readable(path: Path) -> bool:
     try:
         read_image(path, side=1)
     except InputError:

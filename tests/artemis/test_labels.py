@@ -7,8 +7,9 @@ from scipy import stats
 
 from fairrepro.artemis import emotional_scores, labels, published, read_annotations, read_histograms
 from fairrepro.artemis.annotations import read_genres
-from fairrepro.artemis.corpus import Table
 from fairrepro.artemis.emotions import EMOTIONS
+from fairrepro.artemis.inputs import choose_files
+from fairrepro.artemis.settings import ArtemisSettings
 from fairrepro.artemis.words import describe_captions, tokenise
 from fairrepro.data import generated_art, wikiart
 from fairrepro.errors import InputError
@@ -160,4 +161,4 @@ def test_files_that_would_add_nothing_are_refused(tmp_path):
         read_genres(genres, painting(1, 0, 0))
     (declined := tmp_path / "c.csv").write_text(HEADER + ",No image available,,,1\n")
     with pytest.raises(InputError, match="has no annotation"):
-        len(Table("Contrastive", declined.resolve).annotations)
+        choose_files(ArtemisSettings.resolve(contrastive=declined))

@@ -116,3 +116,22 @@ def test_a_contribution_holds_the_evidence_and_no_caption_name_or_path(tmp_path,
     found = findings(**record.tables, **record.settings["facts"])
     measured = {each.claim for each in found if each.estimate and each.evidence != "reanalysis"}
     assert measured >= {"more-specific", "entropy-rises", "less-correlated", "wider-lead"}
+
+
+def test_ones_own_pictures_lead_to_a_form_and_its_answers_are_analysed(tmp_path, command):
+    generated_art.write_artemis(tmp_path / "mine", 8)
+    header = "emotion,utterance,art_style,painting,anchor_art_style,anchor_painting,repetition\n"
+    for name, felt in [("ana", "awe"), ("ben", "amusement")]:
+        rows = f"{felt},Vast.,elsewhere,a,,First round,1\nfear,Dark.,elsewhere,b,elsewhere,a,1"
+        (tmp_path / f"{name}.csv").write_text(header + rows)
+    options = ["-p", "wikiart", "mine/wikiart", "-p", "contrastive", "[ana.csv, ben.csv]"]
+    out = run(command, tmp_path, *options)
+    counts = pd.read_csv(out / "labels.csv", index_col="emotion")[["v1", "Contrastive"]]
+    assert counts[counts.any(axis=1)].T.to_dict("list") == {
+        "amusement": [1, 0],
+        "awe": [1, 0],
+        "fear": [0, 2],
+    }
+    saved = (out / "artemis.ipynb").read_text(encoding="utf-8")
+    assert "for the first round: 8." in saved
+    assert "First round: how does this painting make you feel?" in saved
