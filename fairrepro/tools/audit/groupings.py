@@ -64,6 +64,8 @@ def divide(groups: pd.DataFrame) -> tuple[list[Grouping], list[str]]:
     groupings, notes = list(singles), []
     for first, second in combinations(singles, 2):
         pair = _intersection(first, second)
+        if pair.name in groups:
+            raise InputError(f"Rename the column {pair.name!r}: a pair of others has that name.")
         if len(pair.groups) > MOST_GROUPS:
             notes.append(f"{pair.name} has over {MOST_GROUPS:,} intersections, and is left out.")
         # Where one column lies inside the other, as towns in countries, their pair adds nothing.

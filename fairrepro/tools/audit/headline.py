@@ -35,12 +35,14 @@ def gate_reading(model: ModelFindings, max_gap: float) -> str:
     """The largest gap beside the limit, and the groupings that decide it."""
     gate, gaps = model.gate(max_gap), model.gaps
     sentence = (
-        f"No group may fall more than {round(100 * max_gap, 6):g} points below the groups' "
-        f"average, and the lowest falls {points(model.largest_gap, signed=False)} below it."
+        f"The lowest group is {points(model.largest_gap, signed=False)} below the groups' average, "
+        f"and the limit is {round(100 * max_gap, 6):g}."
     )
-    end, lead = ("gap_low", "It fails on") if gate == EXCEEDED else ("gap_high", "The doubt is in")
+    end, lead = ("gap_low", "It fails") if gate == EXCEEDED else ("gap_high", "It is in doubt")
     groupings = series(f"“{by}”" for by in gaps.loc[gaps[end] > max_gap, "by"])
-    return f"{sentence} {lead} {groupings}." if groupings and gate != WITHIN else sentence
+    if gate == WITHIN or not groupings:
+        return sentence
+    return f"{sentence} {lead} when grouped by {groupings}."
 
 
 def clearest(rows: pd.DataFrame, finding: str) -> pd.DataFrame:

@@ -265,7 +265,7 @@ def _gap_changes(rows: pd.DataFrame, sign: int, word: str) -> str:
     changes = [
         f"“{row['by']}” ({points(estimate(row, 'change'))})" for row in found.to_dict("records")
     ]
-    return f"Its gap is {word} by {series(changes)}." if changes else ""
+    return f"Its gap is {word} when grouped by {series(changes)}." if changes else ""
 
 
 def _group_changes(rows: pd.DataFrame, word: str) -> str:

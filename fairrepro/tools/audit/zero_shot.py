@@ -9,6 +9,7 @@ import pandas as pd
 from fairrepro.clip.prompts import PromptSet, own_prompts, photo_of, plain_prompts, with_article
 from fairrepro.clip.zero_shot import classify
 from fairrepro.data.labelled import LabelledImages
+from fairrepro.errors import InputError
 from fairrepro.io.spelling import plain_words
 from fairrepro.tools.audit.networks import ZeroShot
 
@@ -29,6 +30,8 @@ _REWORDINGS = [
 
 def prompt_sets(classes: Sequence[str], given: Sequence[str] = ()) -> dict[str, PromptSet]:
     """The user's wordings, and then ours. Each of theirs is a template or a table of prompts."""
+    if len(classes) < 2:
+        raise InputError(f"A zero-shot model needs two classes, but all images are {classes[0]!r}.")
     sets = {}
     for prompt in given:
         if "{}" not in prompt and (path := Path(prompt).expanduser()).is_file():

@@ -83,7 +83,7 @@ def test_any_model_or_intersection_can_fail_the_gate(run):
     assert run(table.assign(perfect="yes"), options).exit_code == 0
     result = run(table.assign(perfect="yes"), options, "--prediction", "crossed")
     assert result.exit_code == 3
-    assert "It fails on “a, b”." in result.output
+    assert "It fails when grouped by “a, b”." in result.output
 
 
 @pytest.mark.parametrize(
@@ -118,6 +118,11 @@ def test_bad_input_exits_with_1_and_writes_nothing(run, pets, changes, options, 
     assert result.exit_code == 1
     assert message in result.output
     assert not Path("out").exists()
+
+
+def test_a_column_cant_take_the_name_of_a_pair(run, pets):
+    table = pets.assign(**{"site, truth": [1, 2] * 4})
+    assert "Rename" in run(table, USUAL, "--group", "truth", "--group", "site, truth").output
 
 
 def test_a_column_of_identifiers_is_no_group(run, classifier):

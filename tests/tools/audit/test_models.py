@@ -106,6 +106,11 @@ def test_a_zero_shot_model_answers_as_in_open_clip_in_every_wording(photos, tiny
     assert wordings.shape[1] == 11
 
 
+def test_a_zero_shot_model_needs_a_choice(photos, run, tiny):
+    result = run(pd.read_csv(photos).assign(pet="cat"), USUAL, "--model", tiny.name)
+    assert "needs two classes" in result.output
+
+
 def test_a_model_is_compared_with_a_column_on_one_copy_of_each_image(photos, run, tiny):
     photos.with_name("6.png").write_bytes(photos.with_name("0.png").read_bytes())
     table = pd.read_csv(photos).assign(old=lambda rows: rows["pet"])
