@@ -1,4 +1,4 @@
-"""What the book adds to Sphinx: the parameter reference, and pages that are never stale."""
+"""What the book adds to Sphinx: the parameter reference, links to evidence, and pages that are never stale."""
 
 from typing import Any, ClassVar
 
@@ -6,7 +6,7 @@ from docutils import nodes
 from docutils.parsers.rst import directives
 from docutils.statemachine import StringList
 from sphinx.application import Sphinx
-from sphinx.util.docutils import SphinxDirective
+from sphinx.util.docutils import ReferenceRole, SphinxDirective
 
 from fairrepro.site.parameters import reference_table
 
@@ -24,8 +24,18 @@ class Parameters(SphinxDirective):
         return [holder]
 
 
+class See(ReferenceRole):
+    """{see}`TEXT <CHAPTER NAME>` links from a page in `book/` to a chapter's figure or table."""
+
+    def run(self) -> tuple[list[nodes.Node], list[nodes.system_message]]:
+        chapter, name = self.target.split()
+        address = f"../notebooks/{chapter}.html#see-{name}"
+        return [nodes.reference(self.rawtext, self.title, refuri=address)], []
+
+
 def setup(app: Sphinx) -> dict[str, Any]:
     app.add_directive("parameters", Parameters)
+    app.add_role("see", See())
     # Sphinx watches only the pages, but they also depend on the package and on `results/`.
     app.connect("env-get-outdated", lambda _, env, *changes: sorted(env.found_docs))
     return {"parallel_read_safe": True}
