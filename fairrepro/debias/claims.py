@@ -1,14 +1,16 @@
 """What the paper claims, the rule for each claim, and what the chapter's tables say of them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
 
 from fairrepro.debias.published import ACCURACY, TITLES
-from fairrepro.intervals import over_seeds
+from fairrepro.intervals import Estimate, over_seeds
 from fairrepro.report.claims import Claim, Evidence, Finding, Paper
 from fairrepro.report.comparisons import mean_of, paired
+from fairrepro.report.power import seeds_note
 from fairrepro.report.sentences import counted
 
 _RUN = "fairrepro run bias_ensemble"
@@ -129,6 +131,7 @@ CLAIMS = [
         needs=f"{_RELEASE} bffhq",
     ),
 ]
+_BY_ID = {claim.id: claim for claim in CLAIMS}
 
 
 def findings(
@@ -172,13 +175,11 @@ def findings(
     for claim, (table, column, first, second) in comparisons.items():
         seeds = min((table["name"] == name).sum() for name in (first, second))
         estimate = paired(table, column, first, second)
-        yield Finding(claim, estimate, evidence, _on(dataset, percent, seeds), size=seeds)
+        yield _over_seeds(claim, estimate, evidence, dataset, percent, seeds)
 
     if len(margins := (votes["aligned"] - votes["conflicting"]).dropna()):
-        on = _on(dataset, percent, len(margins))
-        yield Finding(
-            "vote-drops-conflicting", over_seeds(margins), evidence, on, size=len(margins)
-        )
+        claim, seeds = "vote-drops-conflicting", len(margins)
+        yield _over_seeds(claim, over_seeds(margins), evidence, dataset, percent, seeds)
     if dataset == "bffhq" and len(likeness):
         estimate, on = over_seeds(likeness["correlation"]), "one BFFHQ image of each class"
         yield Finding("detectors-look-elsewhere", estimate, "measured, reduced", on)
@@ -187,23 +188,29 @@ def findings(
 def _accuracies(best: pd.DataFrame, dataset: str, as_published: bool) -> Iterator[Finding]:
     """Each published accuracy, with the same method without BiasEnsemble as its baseline."""
     evidence: Evidence = "measured" if as_published else "measured, reduced"
-    ids = {claim.id for claim in CLAIMS}
     for (name, percent), runs in best.groupby(["name", "percent"]):
-        if (claim := _headline_id(name, dataset, percent)) in ids:
+        if (claim := _headline_id(name, dataset, percent)) in _BY_ID:
             base = name.removesuffix("+BE")
             without = best[(best["name"] == base) & (best["percent"] == percent)]
-            yield Finding(
-                claim,
-                mean_of(runs["accuracy"]),
-                evidence,
-                _on(dataset, percent, len(runs)),
-                size=len(runs),
-                baseline=(f"{base} without BiasEnsemble", mean_of(without["accuracy"])),
-            )
+            accuracy = mean_of(runs["accuracy"])
+            finding = _over_seeds(claim, accuracy, evidence, dataset, percent, len(runs))
+            baseline = (f"{base} without BiasEnsemble", mean_of(without["accuracy"]))
+            yield replace(finding, baseline=baseline)
 
 
-def _on(dataset: str, percent: float, seeds: int) -> str:
-    return f"{TITLES[dataset]} at {percent:g}%, with {counted(seeds, 'seed')}"
+def _over_seeds(
+    claim: str,
+    estimate: Estimate | None,
+    evidence: Evidence,
+    dataset: str,
+    percent: float,
+    seeds: int,
+) -> Finding:
+    on = f"{TITLES[dataset]} at {percent:g}%, with {counted(seeds, 'seed')}"
+    # However many seeds it has, a smaller protocol can't confirm a published number.
+    decidable = evidence == "measured" or _BY_ID[claim].direction is not None
+    note = seeds_note(_BY_ID[claim], estimate, evidence, seeds) if estimate and decidable else ""
+    return Finding(claim, estimate, evidence, on, size=int(seeds), note=note)
 
 
 PAPER = Paper(
