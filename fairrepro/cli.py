@@ -43,7 +43,7 @@ def main() -> None:
     "-p", "pairs", type=(str, str), multiple=True, metavar="NAME VALUE", help="Set a parameter."
 )
 @click.option("--recompute", is_flag=True, help="Measure again instead of using stored units.")
-@click.option("--record", is_flag=True, help="Write the book's missing units to results/.")
+@click.option("--record", is_flag=True, help="Write the book's missing or stale units to results/.")
 @click.option("--jobs", type=click.IntRange(1), help="Training units to run side by side.")
 @click.option("--scheduler", metavar="ADDRESS", help="Send training units to this Dask cluster.")
 def run(chapters: tuple[str], out: Path, pairs: tuple[tuple[str, str]], **options: Any) -> None:
@@ -141,6 +141,36 @@ def mitigate(images: Path, out: Path, groups: tuple[str, ...], **options: Any) -
         data_dir=images, output_dir=out, groups=[*groups], **options
     )
     click.echo(f"\n{terminal_summary(mitigate(settings))}\n\nOpen {out / 'report.html'}")
+
+
+@main.command()
+@click.argument("names", metavar="CHAPTER...", nargs=-1, required=True)
+@click.option(
+    "--same-as",
+    "commits",
+    multiple=True,
+    metavar="COMMIT",
+    help="A commit with the recorded code. Otherwise it is looked for in the history.",
+)
+def vouch(names: tuple[str], commits: tuple[str]) -> None:
+    """Keep the records after a refactor, if the old and new code agree at smoke scale."""
+    from tempfile import TemporaryDirectory
+
+    from fairrepro.run.vouching import judging
+    from fairrepro.run.vouching.history import History
+    from fairrepro.site.execution import check_request
+
+    for chapter in names:
+        check_request(chapter, {})
+    with TemporaryDirectory() as scratch:
+        history = History(commits, Path(scratch))
+        refused = [chapter for chapter in names if not judging.vouch(chapter, history)]
+    if refused:
+        raise InputError(
+            "Undo the change, or measure the refused units again with "
+            f"`fairrepro run {' '.join(refused)} --record`. Refused evidence needs the run that "
+            "contributed it."
+        )
 
 
 @main.command()

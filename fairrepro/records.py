@@ -15,6 +15,8 @@ from fairrepro.io.files import atomic_write
 from fairrepro.run.units import Tables
 
 FORMAT_VERSION = 1
+#: The kind of record that someone contributed from a run beyond the book's own.
+EVIDENCE = "evidence"
 _HEADER = "unit.json"
 
 

@@ -46,7 +46,7 @@ def test_the_wheel_holds_notebooks_prose_and_records(tmp_path):
         [sys.executable, "-c", code], cwd=tmp_path, text=True
     )
     assert bundled.is_relative_to(tmp_path)
-    for pattern in ("_*.yml", "book/*.md", "notebooks/*.ipynb", "results/*/*.zip"):
+    for pattern in ("_*.yml", "book/*.md", "notebooks/*.ipynb", "results/*/*"):
         assert (
             {path.name for path in bundled.glob(pattern)}
             == {path.name for path in root.glob(pattern)}

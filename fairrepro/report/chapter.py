@@ -9,7 +9,7 @@ from IPython.display import display
 from fairrepro.records import Records
 from fairrepro.report import figures, front_page, provenance, sections
 from fairrepro.report.claims import Paper, Verdict, judge
-from fairrepro.report.contributions import contribute, contributed_findings
+from fairrepro.report.contributions import contribute, contributed_findings, keep_for_vouching
 from fairrepro.report.html import Html, joined, paragraph
 from fairrepro.report.opening import Opening
 from fairrepro.report.tables import Rows, flatten
@@ -92,6 +92,8 @@ class Chapter:
         findings = list(self.paper.findings(**evidence))
         if self.run.contributes:
             contribute(self.run, evidence, findings, self.withheld)
+        if self.run.vouching and not self.run.replays:
+            keep_for_vouching(self.run, evidence)
         if self.run.replays:
             findings += contributed_findings(self.run, self.paper)
         return list(judge(self.paper.claims, [] if self.withheld else findings).values())

@@ -4,6 +4,7 @@ It reads the sources and runs nothing, so a replay can ask without data, weights
 """
 
 import inspect
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, cached_property, partial
 from typing import Any
@@ -18,6 +19,7 @@ Code = dict[str, str]
 
 #: What only words an error, or declares and keys a measurement.
 _OUTSIDE = ("fairrepro.errors:", "fairrepro.run.code:", "fairrepro.run.units:method")
+_PRESENTING = re.compile(r"\.(report|run|site|claims|settings)[.:]")
 
 
 class Package:
@@ -41,6 +43,11 @@ class Package:
                 code[name], used = self._definition(module, short)
                 waiting |= {*used, f"{module}:{ON_IMPORT}"} - seen
         return dict(sorted(code.items()))
+
+    def uses(self, name: str) -> set[str]:
+        """The names that one definition uses itself."""
+        module, _, short = name.partition(":")
+        return self._definition(module, short)[1]
 
     def roots(self, value: Any, seen: dict[int, Any]) -> Iterator[str]:
         """The definitions of the functions and classes that a value is made of."""
@@ -72,6 +79,20 @@ class Package:
             return self.resolve(".".join([parsed.imports[rest[0]], *rest[1:]]))
         return [f"{module}:{rest[0]}"]
 
+    def has_text_of(self, name: str, other: "Package") -> bool:
+        """Whether the other version's definition is here word for word, in whichever module."""
+        module, _, short = name.partition(":")
+        wanted = other._outline(module, short).text
+        return any(
+            self._outline(each, short).text == wanted
+            for each in self.sources
+            if short in self._module(each).statements
+        )
+
+    def _outline(self, module: str, name: str) -> Outline:
+        parsed = self._module(module)
+        return Outline(parsed.statements[name], parsed.package)
+
     def _owns(self, definition: Any) -> bool:
         """Settings only choose a unit's arguments, even where a loader keeps hold of them."""
         module = definition.__module__
@@ -83,8 +104,7 @@ class Package:
 
     def _define(self, module: str, name: str) -> tuple[str, set[str]]:
         """The digest of one definition, and the names that it uses."""
-        parsed = self._module(module)
-        outline = Outline(parsed.statements[name], parsed.package)
+        parsed, outline = self._module(module), self._outline(module, name)
         known = parsed.statements.keys() | parsed.imports.keys()
         meanings = {
             used: self.resolve(f"{module}.{used}")
@@ -103,6 +123,13 @@ def code_of(*values: Any) -> Code:
     return RUNNING.reach(RUNNING.roots(values, {}))
 
 
+def code_of_cells(cells: Iterable[str]) -> Code:
+    """The running code that a notebook's cells compute with, as against show or judge."""
+    notebook = Package({**RUNNING.sources, "notebook": "\n".join(cells).encode()})
+    used = {name for own in notebook.resolve("notebook") for name in notebook.uses(own)}
+    return RUNNING.reach(name for name in used if not _PRESENTING.search(name))
+
+
 def code_digest(code: Code) -> str:
     return value_digest(code)[:16]
 
@@ -116,7 +143,11 @@ def differences(old: Code, new: Code) -> list[str]:
     """What was edited, or failing that added or removed, by its name within the package."""
     edited = [name for name in old if new.get(name, old[name]) != old[name]]
     names = edited or sorted(old.keys() ^ new.keys())
-    return [name.removeprefix("fairrepro.").replace(":", ".") for name in names]
+    return list(map(short_name, names))
+
+
+def short_name(name: str) -> str:
+    return name.removeprefix("fairrepro.").replace(":", ".")
 
 
 def check_running(code: Code) -> None:

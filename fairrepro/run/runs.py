@@ -1,7 +1,9 @@
 """One execution of a chapter: where its units come from, and what it leaves behind."""
 
+import json
 import os
 from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +14,17 @@ from fairrepro.io.files import value_digest
 from fairrepro.io.folders import REPLAY_ONLY, cache_dir, project_root
 from fairrepro.io.tables import csv_bytes
 from fairrepro.nets.devices import choose_device
-from fairrepro.records import FORMAT_VERSION, Record, Records, read_record
+from fairrepro.records import EVIDENCE, FORMAT_VERSION, Record, Records, read_record
 from fairrepro.run import outputs
-from fairrepro.run.code import check_running
+from fairrepro.run.code import RUNNING, Code, check_running
 from fairrepro.run.measuring import compute_units
 from fairrepro.run.settings import Settings
 from fairrepro.run.units import Unit
+from fairrepro.run.vouchers import Vouchers
 from fairrepro.run.workers import default_jobs
+
+#: Set by `fairrepro vouch` to a file. The run lists its records' code there, and has no outputs.
+VOUCHING = "FAIRREPRO_VOUCHING"
 
 
 class Run:
@@ -42,6 +48,8 @@ class Run:
         self._publishes = settings.record and published
         #: Where computed units go.
         self.folder = self.results if self._publishes else cache_dir() / "units" / chapter
+        self.vouching = os.environ.get(VOUCHING)
+        self._listing: dict[str, dict[str, Any]] = {}
         self._used: dict[str, tuple[str, Record]] = {}
         #: Whether any measurement used a reader's own function, or was added to the book's.
         self.edited = False
@@ -81,9 +89,18 @@ class Run:
         self._used |= {unit.stem: outcomes[position] for position, unit in enumerate(units)}
         return Records(outcomes[position][1] for position in range(len(units)))
 
-    def contributions(self, kind: str) -> list[Record]:
-        """The records of this kind that others have added to `results/`."""
-        return [read_record(path) for path in sorted(self.results.glob(f"{kind}-*.zip"))]
+    def contributions(self) -> list[Record]:
+        """The evidence that others have added to `results/`."""
+        records = {
+            path: read_record(path) for path in sorted(self.results.glob(f"{EVIDENCE}-*.zip"))
+        }
+        for path, record in records.items():
+            # It has no unit to ask, so today's code is what its own names reach today.
+            known = self._vouchers.codes(path, record)
+            today = [RUNNING.reach(code) for code in known]
+            same = [code for code in today if code in known]
+            self._admit(path, record, next(iter(same + today), {}), {})
+        return list(records.values())
 
     def close(self) -> None:
         """End a recomputation, so that the next one starts afresh."""
@@ -98,7 +115,9 @@ class Run:
     ) -> None:
         """Write `run.json`, the files and the tables that aren't empty to `output_dir`."""
         self.close()
-        if self.settings.output_dir is None:
+        if self.vouching:
+            Path(self.vouching).write_text(json.dumps(self._listing))
+        if self.vouching or self.settings.output_dir is None:
             return
         units = [_summarise(origin, record) for origin, record in self.history]
         repeatable = [
@@ -155,7 +174,20 @@ class Run:
         if len(paths) > 1:
             names = " and ".join(path.name for path in paths)
             raise InputError(f"{unit.label} was recorded on different inputs: keep one of {names}.")
-        return read_record(paths[0]) if paths else None
+        if not paths:
+            return None
+        record = read_record(paths[0])
+        self._admit(paths[0], record, unit.code, unit.functions)
+        return record
+
+    def _admit(self, path: Path, record: Record, code: Code, functions: dict[str, str]) -> None:
+        """Take a published record for today's `code`."""
+        if self.vouching:
+            self._listing[path.name] = {"code": code, "functions": functions}
+
+    @cached_property
+    def _vouchers(self) -> Vouchers:
+        return Vouchers(self.results)
 
     def _check_inputs(
         self, stored: list[dict[str, object]], units: Sequence[Unit], missing: list[int]

@@ -101,6 +101,11 @@ class Unit:
         return {source.name: source.identity for source in self.sources.values()}
 
     @property
+    def functions(self) -> dict[str, str]:
+        """The names of the arguments that are functions."""
+        return {name: _describe(value) for name, value in self.arguments.items() if callable(value)}
+
+    @property
     def code(self) -> Code:
         """All that the method can reach, with the functions and classes in its arguments."""
         return code_of(self.method.function, self.arguments)
