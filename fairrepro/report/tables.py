@@ -54,7 +54,7 @@ def _with_index(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.reset_index(drop=not any(frame.index.names))
 
 
-def _figure(value: object) -> str:
+def _figure(value: Any) -> str:
     """A cell's number as text, or nothing if it holds none."""
     if isinstance(value, Number):
         return value.text
@@ -76,7 +76,8 @@ def _cell(value: object, kind: str, title: str) -> str:
 
 def flatten(rows: Rows) -> pd.DataFrame:
     """Split each estimate into `name`, `name_low` and `name_high`."""
-    frame, columns = _with_index(pd.DataFrame(rows)), {}
+    frame = _with_index(pd.DataFrame(rows))
+    columns: dict[str, pd.Series] = {}
     for name, cells in frame.items():
         if cells.dtype == object and any(isinstance(cell, Estimate) for cell in cells):
             triples = [cell if isinstance(cell, Estimate) else [math.nan] * 3 for cell in cells]
