@@ -307,7 +307,7 @@ def _entropies(entropies: pd.DataFrame, guess: str) -> Iterator[Finding]:
         note=f"That is under our guess, “{guess}”.",
     )
     for mix in published.ENTROPY if whole else []:
-        means = {name: _mean(rows.loc[name, mix]) for name in labels.ENTROPIES}
+        means = {str(name): _mean(rows.loc[name, mix]) for name in labels.ENTROPIES}
         yield _under_a_guess(f"entropy-{mix.lower()}", means, guess, "measured", on)
 
 

@@ -8,6 +8,7 @@ from typing import Any, get_args
 import pandas as pd
 
 from fairrepro.artemis.annotations import ANCHOR, NO_IMAGE, named_like, read_rounds
+from fairrepro.artemis.comments import MINI_LM, SentenceEncoder
 from fairrepro.artemis.corpus import Mix, Pooled, Release, Table, lottery
 from fairrepro.artemis.features import UNTRAINED, VGG16, Backbone
 from fairrepro.artemis.fine_emotions import TextModel, Tuning
@@ -19,7 +20,6 @@ from fairrepro.data.goemotions import GoEmotions
 from fairrepro.data.labelled import LabelledImages
 from fairrepro.errors import InputError, list_some
 from fairrepro.io.folders import dataset_dir
-from fairrepro.nets.open_clip.checkpoints import TINY, Checkpoint
 
 _TITLES = {"v1": "ArtEmis v1", "contrastive": "Contrastive", "histograms": "v1's label counts"}
 
@@ -44,7 +44,7 @@ class Files:
 class Models:
     neighbours: Backbone
     grids: Backbone
-    labeller: Checkpoint
+    sentences: SentenceEncoder
     comments: GoEmotions
     text: TextModel
     #: None if `text` is trained already.
@@ -160,7 +160,7 @@ def choose_models(settings: ArtemisSettings) -> Models:
     models = Models(
         VGG16,
         Backbone("resnet34.tv_in1k", 128 if settings.scale == "quick" else 256, 87_000_000),
-        Checkpoint.parse("ViT-B-16/openai"),
+        MINI_LM,
         GoEmotions(),
         TextModel(settings.text_model, settings.text_model),
         tuning,
@@ -168,9 +168,9 @@ def choose_models(settings: ArtemisSettings) -> Models:
     if settings.scale == "smoke":
         tiny, folder = Backbone(UNTRAINED, 64), generated_art.goemotions_folder()
         text = TextModel(folder / "model", "untrained RoBERTa")
-        labeller = Checkpoint.parse(f"{TINY}/untrained-0")
+        sentences = SentenceEncoder(text.location, text.name)
         models = Models(
-            tiny, tiny, labeller, GoEmotions(folder, "generated comments"), text, tuning
+            tiny, tiny, sentences, GoEmotions(folder, "generated comments"), text, tuning
         )
     if own := settings.emotion_model:
         return replace(

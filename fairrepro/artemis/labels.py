@@ -1,8 +1,8 @@
 """How one-sided a painting's labels are, and those of its neighbourhood."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from fractions import Fraction
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -41,13 +41,10 @@ READINGS: dict[str, Formula] = {
     ),
 }
 Definition = Literal["two polarities", "three groups in nats", "three groups", "nine labels"]
-#: Nor does it define the entropy. Each candidate has its classes, and the base of its logarithm.
-ENTROPIES: dict[str, tuple[list[list[str]], float]] = {
-    "two polarities": (list(POLARITIES.values())[:2], 2),
-    "three groups in nats": (list(POLARITIES.values()), np.e),
-    "three groups": (list(POLARITIES.values()), 3),
-    "nine labels": ([[emotion] for emotion in EMOTIONS], 9),
-}
+#: Nor does it define the entropy, so these are candidates.
+ENTROPIES: tuple[Definition, ...] = get_args(Definition)
+#: The positive, the negative and the other labels.
+Grouping = Mapping[str, list[str]]
 
 
 def histograms(annotations: pd.DataFrame) -> pd.DataFrame:
@@ -78,9 +75,9 @@ def mix_counts(counts: pd.DataFrame, name: Mix, seed: int = 0) -> pd.DataFrame:
     return kept.groupby(KEY, as_index=False)[EMOTIONS].sum()
 
 
-def polarities(counts: pd.DataFrame) -> pd.DataFrame:
+def polarities(counts: pd.DataFrame, grouping: Grouping = POLARITIES) -> pd.DataFrame:
     """From a column an emotion to the positive, negative and other totals."""
-    return pd.DataFrame({name: counts[labels].sum(axis=1) for name, labels in POLARITIES.items()})
+    return pd.DataFrame({name: counts[labels].sum(axis=1) for name, labels in grouping.items()})
 
 
 def polarity_shares(counts: pd.DataFrame) -> pd.DataFrame:
@@ -136,11 +133,25 @@ def one_sidedness(
 
 
 def neighbourhood_entropy(
-    counts: np.ndarray, neighbours: np.ndarray, definition: Definition = "two polarities"
+    counts: np.ndarray,
+    neighbours: np.ndarray,
+    definition: Definition = "two polarities",
+    grouping: Grouping = POLARITIES,
 ) -> np.ndarray:
-    """For each painting, the entropy of its neighbours' labels, pooled. NaN if they have none."""
-    classes, base = ENTROPIES[definition]
-    members = np.array([np.isin(EMOTIONS, labels) for labels in classes], dtype=float)
+    """For each painting, the entropy of its neighbours' labels, pooled. NaN if they have none.
+
+    `counts` has a column for each label of `grouping`. "Nine labels" keeps them all apart.
+    """
+    groups = list(grouping.values())
+    columns = [label for group in groups for label in group]
+    # Each definition's classes, and the base of its logarithm.
+    classes, base = {
+        "two polarities": (groups[:2], 2.0),
+        "three groups in nats": (groups, np.e),
+        "three groups": (groups, 3.0),
+        "nine labels": ([[label] for label in columns], len(columns)),
+    }[definition]
+    members = np.array([np.isin(columns, labels) for labels in classes], dtype=float)
     pooled = (counts @ members.T)[neighbours].sum(axis=1)
     with np.errstate(invalid="ignore"):
         shares = pooled / pooled.sum(axis=1, keepdims=True)

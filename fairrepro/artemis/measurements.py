@@ -1,4 +1,4 @@
-"""The chapter's units: label counts, neighbours, model-made labels, fine emotions and speakers."""
+"""The chapter's units: label counts, neighbours, ways to collect, fine emotions and speakers."""
 
 from pathlib import Path
 from typing import Any
@@ -10,8 +10,9 @@ from scipy import special
 
 from fairrepro.artemis import features, labels
 from fairrepro.artemis.annotations import read_histograms
+from fairrepro.artemis.comments import EMOTIONS as COMMENT_EMOTIONS
+from fairrepro.artemis.comments import SentenceEncoder, load_comments
 from fairrepro.artemis.corpus import Captions, Mix, Release, Table, mix
-from fairrepro.artemis.emotions import ELSE, EMOTIONS
 from fairrepro.artemis.features import Backbone, Grids
 from fairrepro.artemis.fine_emotions import Classifier, TextModel, Tuning
 from fairrepro.artemis.gallery import CANDIDATES
@@ -21,6 +22,7 @@ from fairrepro.artemis.speakers.base import Recipe
 from fairrepro.artemis.speakers.retrieval import borrow_captions
 from fairrepro.artemis.speakers.scores import Scorer
 from fairrepro.artemis.speakers.training import Training
+from fairrepro.artemis.spending import Design, Way, classify, collect, describe_neighbourhoods
 from fairrepro.artemis.words import describe_captions
 from fairrepro.data import goemotions
 from fairrepro.data.goemotions import GoEmotions
@@ -31,8 +33,6 @@ from fairrepro.io.folders import cache_dir
 from fairrepro.io.images import are_readable, thumbnail
 from fairrepro.io.seals import is_damaged, seal
 from fairrepro.nets.devices import seeded
-from fairrepro.nets.open_clip.checkpoints import Checkpoint
-from fairrepro.nets.open_clip.model import embed_images, load_clip
 from fairrepro.run.units import KEPT_LOSSES, Tables, method
 
 _SHOWN_NEIGHBOURS = 6
@@ -108,15 +108,47 @@ def neighbours(
     }
 
 
-@method(revision=1, seconds=_image_seconds)
-def model_labels(
-    paintings: LabelledImages, model: Checkpoint, template: str, device: str
+@method(revision=1, seconds=lambda pool_size, **_: 0.002 * ((pool_size or 36_000) + 4600))
+def comment_census(
+    comments: GoEmotions, encoder: SentenceEncoder, pool_size: int | None, device: str
 ) -> Tables:
-    """CLIP's cosine between each painting and a sentence about each emotion."""
-    vectors = embed_images(model, paintings, device)
-    prompts = [template.format("no particular emotion" if e == ELSE else e) for e in EMOTIONS]
-    cosines = vectors @ load_clip(model, device).encode_prompts(prompts).T
-    return {"cosines": pd.DataFrame(cosines, columns=EMOTIONS)}
+    """Count the comments of each emotion. It also computes the embeddings that `spending` reads.
+
+    The first few comments' `cosines` let a test tell if the embeddings have drifted.
+    """
+    pool = load_comments(comments, "train", encoder, device, pool_size)
+    test = load_comments(comments, "test", encoder, device)
+    counts = {"pool": pool.counts.sum(axis=0), "test": test.counts.sum(axis=0)}
+    return {
+        "counts": pd.DataFrame({"emotion": COMMENT_EMOTIONS, **counts}),
+        "cosines": pd.DataFrame({"cosine": pool.vectors[1:10] @ pool.vectors[0]}),
+    }
+
+
+@method(
+    revision=1, seconds=lambda design, seeds, **_: design.start_size * seeds / 1500, trains=True
+)
+def spending(
+    name: str,
+    way: Way,
+    design: Design,
+    seeds: int,
+    comments: GoEmotions,
+    encoder: SentenceEncoder,
+    pool_size: int | None,
+    device: str,
+) -> Tables:
+    """For each seed, spend the budget in one way, and describe the labels that result."""
+    pool = load_comments(comments, "train", encoder, device, pool_size)
+    test = load_comments(comments, "test", encoder, device)
+    emotions, sets = [], []
+    for seed in range(seeds):
+        chosen, declined = collect(pool, way, design, seed)
+        counts, auc = classify(pool[chosen], test, design)
+        emotions.append(counts.assign(seed=seed))
+        around = describe_neighbourhoods(pool[chosen], design)
+        sets.append({"seed": seed, "declined": declined, **around, "auc": auc})
+    return {"emotions": pd.concat(emotions), "sets": pd.DataFrame(sets)}
 
 
 def _summarise(logits: np.ndarray) -> pd.DataFrame:

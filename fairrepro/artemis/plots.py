@@ -20,6 +20,12 @@ COLOURS = {
     "Combined": figures.GREEN,
     "union": figures.SKY,
 }
+WAY_COLOURS = {
+    "the start": figures.GREY,
+    "opposite, nearby": figures.GREEN,
+    "opposite, anywhere": figures.BLUE,
+    "anything": figures.ORANGE,
+}
 _NARROWEST_LABELLED = 0.04
 
 

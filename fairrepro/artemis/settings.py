@@ -50,6 +50,13 @@ class ArtemisSettings(Settings):
     # Not a Path, which would count as a private file that every run reads.
     answers: str = "Contrastive-collected.csv"
 
+    pool_size: _Limit = default(by_scale("all", quick=6000))
+    start_size: Annotated[int, Field(ge=60, le=20_000)] = default(
+        by_scale(3000, smoke=60, quick=600)
+    )
+    budget: Annotated[int, Field(ge=1, le=20_000)] = default(by_scale(1500, smoke=8, quick=300))
+    collection_seeds: Annotated[int, Field(ge=1, le=100)] = default(by_scale(20, smoke=2, quick=5))
+
     text_model: str = default(
         by_scale("distilbert/distilroberta-base", paper="FacebookAI/roberta-base")
     )
