@@ -10,7 +10,7 @@ import time
 import pytest
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def lab(tmp_path_factory):
     """The folder that JupyterLab serves, and a function from a file there to its address."""
     folder, token = tmp_path_factory.mktemp("lab"), secrets.token_hex()
