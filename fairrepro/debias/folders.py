@@ -17,6 +17,7 @@ from fairrepro.errors import InputError, list_some
 from fairrepro.io.files import value_digest
 from fairrepro.io.images import list_images
 from fairrepro.io.spelling import composed
+from fairrepro.nets.frozen import FrozenEncoder, embedding_seconds
 
 _COLUMNS = ["file", "label", "bias"]
 _USUAL = {"train": ["{p}/align", "{p}/conflict"], "valid": ["{p}/valid"], "test": ["test"]}
@@ -41,16 +42,29 @@ class ImageFolders:
     bias_labels: Path | None = None
     #: The column of the reader's table that holds the class.
     target: str | None = None
-    download_bytes: int = 0
+    #: With one, the networks read its embeddings, and `side` is only that of the examples shown.
+    encoder: FrozenEncoder | None = None
 
     @property
     def name(self) -> str:
         title = "your images" if self.layout == "folders" else f"{self.layout} at {self.percent:g}%"
-        return f"{title}, {self.side} px"
+        return (
+            f"{title}, through {self.encoder.name}" if self.encoder else f"{title}, {self.side} px"
+        )
+
+    @property
+    def download_bytes(self) -> int:
+        return self.encoder.download_bytes if self.encoder else 0
+
+    @property
+    def embedding_seconds(self) -> float:
+        return sum(embedding_seconds(self.encoder, images) for images in self._images.values())
 
     @cached_property
     def identity(self) -> dict[str, Any]:
         parts = {split: images.identity for split, images in self._images.items()}
+        if self.encoder:
+            parts["encoder"] = dict(self.encoder.identity)
         return {"images": sum(map(len, self._images.values())), "digest": value_digest(parts)}
 
     def load(self, percent: float | None, seed: int) -> dict[str, Split]:
@@ -68,6 +82,15 @@ class ImageFolders:
                 table["file"].tolist(),
             )
             for split, table in tables.items()
+        }
+
+    def embedded(self, splits: dict[str, Split], device: str) -> dict[str, Split]:
+        """The splits, with the encoder's embeddings in place of pixels if there is one."""
+        if not (encoder := self.encoder):
+            return splits
+        return {
+            name: replace(split, pixels=encoder.embed(self._images[name], device))
+            for name, split in splits.items()
         }
 
     def _bias_values(

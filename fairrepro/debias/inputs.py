@@ -7,9 +7,10 @@ from fairrepro.data import generated
 from fairrepro.data.mnist import Mnist
 from fairrepro.debias.colored_mnist import ColoredMnist
 from fairrepro.debias.folders import ImageFolders
-from fairrepro.debias.recipes import RECIPES, Ensemble, Recipe
+from fairrepro.debias.recipes import FROZEN, RECIPES, Ensemble, Recipe
 from fairrepro.debias.settings import DebiasSettings
 from fairrepro.debias.splits import BiasedData
+from fairrepro.nets.frozen import usual_encoder
 
 _FEWEST_DETECTOR_STEPS = 10
 _PAPER_DIGITS = 55_000
@@ -25,6 +26,7 @@ def choose_data(settings: DebiasSettings, percent: float | None) -> BiasedData:
             percent,
             settings.bias_labels,
             settings.target,
+            usual_encoder(settings.scale) if settings.architecture == "frozen" else None,
         )
     made_up = settings.scale == "smoke" and settings.data_dir is None
     return ColoredMnist(
@@ -36,15 +38,17 @@ def choose_recipe(settings: DebiasSettings) -> Recipe:
     """The authors' values for the data set, with the reader's changes."""
     names = ("steps", "batch_size", "learning_rate", "q")
     changes: dict[str, Any] = {name: value for name in names if (value := getattr(settings, name))}
-    return replace(RECIPES[settings.dataset], **changes)
+    usual = FROZEN if settings.architecture == "frozen" else RECIPES[settings.dataset]
+    return replace(usual, **changes)
 
 
 def choose_ensemble(settings: DebiasSettings, training_images: int) -> Ensemble:
     """From pretrained weights, detectors learn the exceptions on a second pass, so they get one."""
     one_pass = round(training_images / choose_recipe(settings).batch_size)
-    steps = settings.detector_steps or max(
-        _FEWEST_DETECTOR_STEPS, min(one_pass, settings.steps // 4)
-    )
+    longest = settings.steps // 4
+    # One layer on a frozen encoder is slower to be sure, and to learn by heart.
+    wanted = longest if settings.architecture == "frozen" else min(one_pass, longest)
+    steps = settings.detector_steps or max(_FEWEST_DETECTOR_STEPS, wanted)
     return Ensemble(detectors=settings.detectors, threshold=settings.threshold, steps=steps)
 
 

@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 import torch
 
+from fairrepro.classifiers import pack_head
 from fairrepro.data.groups import count_cells
 from fairrepro.debias import ensemble as detection
 from fairrepro.debias.batches import Feed
 from fairrepro.debias.export import serialise
-from fairrepro.debias.networks import Layout
+from fairrepro.debias.folders import ImageFolders
+from fairrepro.debias.networks import Layout, Networks
 from fairrepro.debias.objectives import Objective
 from fairrepro.debias.recipes import Ensemble, Recipe
 from fairrepro.debias.splits import BiasedData, Split
@@ -27,7 +29,7 @@ _SHOWN_DETECTORS = 5
 
 def _step_seconds(data: BiasedData, recipe: Recipe) -> float:
     """One network's step on one core, halved because two units run side by side."""
-    if recipe.architecture == "mlp":
+    if recipe.architecture != "resnet18":
         return 5e-6 * recipe.batch_size
     return 2e-6 * recipe.batch_size * float(getattr(data, "side", 224)) ** 2
 
@@ -41,6 +43,20 @@ def _training_seconds(data: BiasedData, recipe: Recipe, layout: Layout, **rest: 
     return steps * _step_seconds(data, recipe) + _voting_seconds(data, recipe, **rest)
 
 
+def _census_seconds(data: BiasedData, **_: Any) -> float:
+    return 1 + (data.embedding_seconds if isinstance(data, ImageFolders) and data.encoder else 0)
+
+
+def _as_networks_read(data: BiasedData, splits: dict[str, Split], device: str) -> dict[str, Split]:
+    return data.embedded(splits, device) if isinstance(data, ImageFolders) else splits
+
+
+def _model_file(networks: Networks, data: BiasedData, recipe: Recipe, train: Split) -> bytes:
+    if isinstance(data, ImageFolders) and data.encoder:
+        return pack_head(networks.as_head(), train.classes, data.encoder)
+    return serialise(networks, recipe, train.classes, train.pixels.shape[-1])
+
+
 def _examples(split: Split) -> pd.DataFrame:
     """The first training image of each class and group, with its position."""
     groups = split.groups().assign(row=np.arange(len(split)))
@@ -52,10 +68,12 @@ def _flat(images: np.ndarray) -> list[np.ndarray]:
     return list(images.reshape(len(images), -1))
 
 
-@method(revision=1)
+@method(revision=1, seconds=_census_seconds)
 def census(data: BiasedData, percent: float | None, seed: int, device: str) -> Tables:
     """The images of each split, class and group, and an example of each from the training set."""
     splits = data.load(percent, seed)
+    # This unit has every core, so it fills the cache of embeddings for those that train.
+    _as_networks_read(data, splits, device)
     counts = [
         count_cells(split.groups()).assign(split=name, balanced=split.is_balanced())
         for name, split in splits.items()
@@ -83,7 +101,7 @@ def voting(
 
     For images in files, also each detector's confidence in each of them.
     """
-    train = data.load(percent, seed)["train"]
+    train = _as_networks_read(data, data.load(percent, seed), device)["train"]
     groups, examples = train.groups(), _examples(train)
     detectors = detection.train_detectors(
         Feed(train, recipe, device), ensemble.detectors, ensemble.steps, seed, pretrained
@@ -91,7 +109,7 @@ def voting(
     confidences, maps = [], []
     for number, detector in enumerate(detectors):
         confidences.append(detection.confidence(detector))
-        if number < _SHOWN_DETECTORS and seed == 0:
+        if number < _SHOWN_DETECTORS and seed == 0 and recipe.architecture != "frozen":
             saliency = _flat(detection.saliency(detector, examples["row"].to_numpy(copy=True)))
             maps.append(examples.assign(detector=number, saliency=saliency))
     confidence = np.stack(confidences)
@@ -126,7 +144,7 @@ def training(
     vote: detection.Vote = detection.vote,
 ) -> Tables:
     """Train, and count the right answers by class and group at every evaluation."""
-    splits = data.load(percent, seed)
+    splits = _as_networks_read(data, data.load(percent, seed), device)
     feeds = {split: Feed(images, recipe, device) for split, images in splits.items()}
     groups = {split: images.groups() for split, images in splits.items()}
     train, tables = feeds.pop("train"), {}
@@ -162,8 +180,7 @@ def training(
             weights.append(count_cells(groups["train"], weight=weight).assign(step=step))
         score = counts["valid"]["correct"].sum() if chooses else 0
         if keep_model and (score > best if chooses else step == recipe.steps):
-            best, side = score, splits["train"].pixels.shape[-1]
-            content = serialise(run.networks, recipe, splits["train"].classes, side)
+            best, content = score, _model_file(run.networks, data, recipe, splits["train"])
             tables["model"] = pd.DataFrame({"step": [step], "safetensors": [content]})
 
     tables["losses"] = pd.DataFrame({"loss": torch.stack(losses).cpu().numpy()})

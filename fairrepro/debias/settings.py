@@ -2,15 +2,15 @@
 
 from typing import Annotated, Any, ClassVar, Literal, get_args
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
 from fairrepro.data.mnist import FILES, holds_mnist
 from fairrepro.data.own import label_columns
 from fairrepro.debias.published import ACCURACY
-from fairrepro.debias.recipes import Ensemble, Recipe
+from fairrepro.debias.recipes import FROZEN_THRESHOLD, Ensemble, Recipe
 from fairrepro.errors import InputError
 from fairrepro.io.spelling import normalise
-from fairrepro.run.settings import ExistingPath, Settings, by, by_scale, default, distinct
+from fairrepro.run.settings import Default, ExistingPath, Settings, by, by_scale, default, distinct
 
 MethodName = Literal[
     "plain", "reweighting", "LfF", "LfF+BE", "DisEnt", "DisEnt+BE", "LfF+BE(M=1)", "LfF+labels"
@@ -28,6 +28,7 @@ _MAIN_METHODS = ["plain", "reweighting", "LfF", "LfF+BE", "DisEnt", "DisEnt+BE"]
 # BAR has no labels for places.
 _BAR_METHODS = [name for name in _ALL_METHODS if name != "LfF+labels"]
 _UNLESS_SMOKE = by_scale(True, smoke=False)
+_RESNET_OPTIONS = {"image_size", "pretrained"}
 
 
 def _dataset(values: dict[str, Any]) -> Dataset:
@@ -44,6 +45,10 @@ def _percents(values: dict[str, Any]) -> list[float]:
     return [percent for percent in choose(values) if percent in released]
 
 
+def _if_frozen(value: Any, otherwise: Any) -> Default:
+    return by("architecture", otherwise, frozen=value)
+
+
 def _benchmark(dataset: str) -> str:
     return "mnist" if dataset == "cmnist" else dataset
 
@@ -58,16 +63,22 @@ class DebiasSettings(Settings):
     percents: _Percents = default(_percents)
     target: str | None = None
     bias_labels: ExistingPath | None = None
+    #: For a reader's images. Each of the paper's data sets has the authors' network.
+    architecture: Literal["frozen", "resnet18"] | None = default(
+        by("dataset", None, folders=by_scale("frozen", smoke="resnet18", paper="resnet18"))
+    )
     image_size: Annotated[int, Field(ge=16, le=512)] | None = default(
         by(
             "dataset",
             by_scale(224, smoke=32),
             mnist=None,
             cmnist=28,
-            folders=by_scale(96, smoke=32, quick=48, paper=224),
+            folders=_if_frozen(48, by_scale(96, smoke=32, quick=48, paper=224)),
         )
     )
-    pretrained: bool = default(by("dataset", False, bar=_UNLESS_SMOKE, folders=_UNLESS_SMOKE))
+    pretrained: bool = default(
+        by("dataset", False, bar=_UNLESS_SMOKE, folders=_if_frozen(False, _UNLESS_SMOKE))
+    )
 
     methods: _Methods = default(
         by("dataset", _ALL_METHODS, bar=_BAR_METHODS, folders=["plain", "LfF+BE"])
@@ -80,7 +91,7 @@ class DebiasSettings(Settings):
         by(
             "dataset",
             by_scale(Recipe.steps, smoke=10, quick=5000),
-            folders=by_scale(1000, smoke=10, quick=200, paper=Recipe.steps),
+            folders=_if_frozen(200, by_scale(1000, smoke=10, quick=200, paper=Recipe.steps)),
         )
     )
     batch_size: Annotated[int, Field(ge=2, le=65_536)] | None = default(by_scale(None, smoke=32))
@@ -88,16 +99,22 @@ class DebiasSettings(Settings):
     q: float = Field(Recipe.q, gt=0, le=1)
     detectors: int = Field(Ensemble.detectors, ge=1, le=50)
     threshold: Annotated[float, Field(gt=0, lt=1)] = default(
-        by_scale(Ensemble.threshold, smoke=0.1)
+        by_scale(_if_frozen(FROZEN_THRESHOLD, Ensemble.threshold), smoke=0.1)
     )
     #: None leaves it to the size of the training set.
     detector_steps: _Steps | None = default(
         by(
             "dataset",
             by_scale(Ensemble.steps, smoke=5),
-            folders=by_scale(None, smoke=5, paper=Ensemble.steps),
+            folders=_if_frozen(None, by_scale(None, smoke=5, paper=Ensemble.steps)),
         )
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _resnet_by_its_options(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """Only a ResNet has a size and a start to choose, so either of them asks for one."""
+        return {"architecture": "resnet18", **given} if _RESNET_OPTIONS & given.keys() else given
 
     @property
     def own_data(self) -> bool:
@@ -122,6 +139,11 @@ class DebiasSettings(Settings):
         unused = ["percents"] if self.own_data else ["target", "bias_labels"]
         if self.benchmark == "mnist":
             unused += ["image_size", "pretrained"]
+        if self.architecture == "frozen":
+            if not self.own_data:
+                raise InputError("The architecture frozen is for your own images.")
+            if given := _RESNET_OPTIONS & self.model_fields_set:
+                raise InputError(f"{min(given)} needs the architecture resnet18.")
         for name in unused:
             if name in self.model_fields_set and getattr(self, name):
                 raise InputError(f"{name} has no meaning for dataset {self.dataset}.")

@@ -9,6 +9,7 @@ from fairrepro.data.own import Listing, read_labels
 from fairrepro.fscl.recipes import Recipe
 from fairrepro.fscl.settings import FsclSettings
 from fairrepro.fscl.tasks import Task
+from fairrepro.nets.frozen import usual_encoder
 
 _PAPER_FACES = 10_000
 
@@ -19,7 +20,9 @@ def choose_task(settings: FsclSettings, *, extra: bool = False) -> Task:
     if extra and settings.extra_images:
         added = _listing(settings, settings.extra_images, splits=False).images("extra images")
     images = _images(settings)
-    return Task(images, settings.target, settings.sensitive, added, images.name == utkface.NAME)
+    encoder = usual_encoder(settings.scale) if settings.architecture == "frozen" else None
+    on_faces = images.name == utkface.NAME
+    return Task(images, settings.target, settings.sensitive, added, on_faces, encoder)
 
 
 def choose_recipe(settings: FsclSettings) -> Recipe:

@@ -7,6 +7,7 @@ import pandas as pd
 import torch
 from torch import nn
 
+from fairrepro.classifiers import pack_head, read_head
 from fairrepro.data.groups import count_cells
 from fairrepro.fscl import probes
 from fairrepro.fscl.losses import Loss, Rule, masked_loss
@@ -19,11 +20,13 @@ from fairrepro.io.folders import cache_dir
 from fairrepro.io.images import read_image
 from fairrepro.nets.backbones import ImageNetWeights
 from fairrepro.nets.devices import prefers_float16, seeded
+from fairrepro.nets.frozen import embedding_seconds
+from fairrepro.nets.heads import Adapter, finished
 from fairrepro.run.units import KEPT_LOSSES, Tables, method
 
 _TO_SAVE_MEMORY = "Lower batch_size, image_size or jobs"
 #: One core's seconds to train on a pixel, by architecture.
-_PIXEL_SECONDS = {"small": 4.3e-7, "resnet18": 4e-6, "resnet18-cifar": 5e-5}
+_PIXEL_SECONDS = {"small": 4.3e-7, "resnet18": 4e-6, "resnet18-cifar": 5e-5, "frozen": 2e-8}
 
 
 def _training_seconds(
@@ -34,12 +37,12 @@ def _training_seconds(
     return views * recipe.image_size**2 * _PIXEL_SECONDS[recipe.architecture] / 2
 
 
-@method(revision=1, seconds=lambda **_: 10)
+@method(revision=1, seconds=lambda task, **_: 10 + embedding_seconds(task.encoder, task.images))
 def census(
     task: Task, alpha: float | None, sizes: Sizes, image_size: int, seed: int, device: str
 ) -> Tables:
     """The images of each split and cell, and what is odd about the files."""
-    splits = task.load(alpha, sizes, stored_side(image_size), seed)
+    splits = task.load(alpha, sizes, stored_side(image_size), seed, device)
     counts = [count_cells(split.cells()).assign(split=name) for name, split in splits.items()]
     listed, kept = task.listed, task.usable
     disputed = listed[~listed["digest"].isin(kept["digest"])]
@@ -74,7 +77,7 @@ def training(
     """Train an encoder and examine it. With `saved_probe`, keep the classifier of that strength."""
     unit = training(**{key: value for key, value in locals().items() if key != "device"})
     checkpoint = cache_dir() / "checkpoints" / f"{unit.file_name}.pt" if unit.storable else None
-    splits = task.load(alpha, sizes, stored_side(recipe.image_size), seed)
+    splits = task.load(alpha, sizes, stored_side(recipe.image_size), seed, device)
     run = Training(
         splits["train"],
         recipe,
@@ -94,7 +97,7 @@ def training(
         "epochs": epochs.assign(steps=len(history[0])),
     }
     own_head = run.head.cpu() if isinstance(run.head, nn.Linear) else None
-    tables |= _examine(run.encoder, own_head, splits, recipe, mapped, saved_probe, device)
+    tables |= _examine(run.encoder, own_head, task, splits, recipe, mapped, saved_probe, device)
     if checkpoint:
         checkpoint.unlink(missing_ok=True)
     return tables
@@ -113,15 +116,21 @@ def probing(
     device: str,
 ) -> Tables:
     """Examine an encoder without training it: as it starts, or with the given weights."""
-    splits = task.load(alpha, sizes, stored_side(recipe.image_size), seed)
-    with seeded(seed):
-        encoder = Encoder(recipe, weights).to(device)
-    return _examine(encoder, None, splits, recipe, mapped, None, device)
+    splits = task.load(alpha, sizes, stored_side(recipe.image_size), seed, device)
+    encoder: nn.Module
+    if task.encoder:
+        # A saved head's features are what its last layer reads.
+        encoder = read_head(weights.path, task.encoder)[:-1] if weights else nn.Identity()
+    else:
+        with seeded(seed):
+            encoder = Encoder(recipe, weights)
+    return _examine(encoder.to(device), None, task, splits, recipe, mapped, None, device)
 
 
 def _examine(
-    encoder: Encoder,
+    encoder: nn.Module,
     own_head: nn.Linear | None,
+    task: Task,
     splits: dict[str, Split],
     recipe: Recipe,
     mapped: bool,
@@ -165,8 +174,10 @@ def _examine(
     if mapped:
         tables["map"] = probes.draw_map(features["test"], test)
     if saved_probe:
-        classifier = Classifier(encoder, own_head or heads[saved_probe, False])
-        tables["model"] = pd.DataFrame(
-            {"safetensors": [serialise(classifier, recipe, train.classes)]}
-        )
+        last = own_head or heads[saved_probe, False]
+        if task.encoder and isinstance(encoder, Adapter):
+            content = pack_head(finished([encoder], last), train.classes, task.encoder)
+        else:
+            content = serialise(Classifier(encoder, last), recipe, train.classes)
+        tables["model"] = pd.DataFrame({"safetensors": [content]})
     return tables

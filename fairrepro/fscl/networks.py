@@ -94,7 +94,7 @@ def perceptron(width: int, outputs: int = _PROJECTION_WIDTH) -> nn.Module:
 class Classifier(nn.Module):
     """An encoder under one linear layer."""
 
-    def __init__(self, encoder: Encoder, head: nn.Linear) -> None:
+    def __init__(self, encoder: nn.Module, head: nn.Linear) -> None:
         super().__init__()
         self.encoder, self.head = encoder, head
 

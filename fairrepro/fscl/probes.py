@@ -9,14 +9,13 @@ from torch import nn
 
 from fairrepro.data.batching import chunks
 from fairrepro.errors import InputError
-from fairrepro.fscl.networks import Encoder
 from fairrepro.fscl.splits import Split
 
 _IMAGES_AT_ONCE = 256
 
 
 @torch.no_grad()
-def encode(encoder: Encoder, split: Split, device: str) -> np.ndarray:
+def encode(encoder: nn.Module, split: Split, device: str) -> np.ndarray:
     """The features of every image as it is, with no augmentation."""
     encoder.eval()
     batches = chunks(np.arange(len(split)), _IMAGES_AT_ONCE)

@@ -1,10 +1,12 @@
 """The parameters of `notebooks/fscl.ipynb`, with their limits and defaults."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, get_args
+from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
+from fairrepro.classifiers import describe
 from fairrepro.data.own import class_column, label_columns
 from fairrepro.errors import InputError
 from fairrepro.fscl.recipes import PROBE_STRENGTHS, Architecture, Recipe
@@ -42,6 +44,15 @@ _MAIN_METHODS = ["cross-entropy", "reweighting", "SupCon", "FSCL+"]
 _SWEPT = by_scale(
     ["reweighting", "SupCon", "FSCL+"], paper=["reweighting", "SupCon", "FSCL", "FSCL+"]
 )
+_ON_PIXELS = by(
+    "dataset",
+    by_scale("small", paper=Recipe.architecture),
+    table=by_scale("resnet18", smoke="small"),
+)
+_ARCHITECTURE = by(
+    "dataset", _ON_PIXELS, table=by_scale("frozen", smoke=_ON_PIXELS, paper=_ON_PIXELS)
+)
+_PIXEL_OPTIONS = {"image_size", "pretrained"}
 #: Each data set's target and sensitive attribute in the paper's headline results.
 _TARGET = {"utkface": ["gender"], "celeba": ["Attractive"], "dogs_and_cats": ["species"]}
 _SENSITIVE = {"utkface": ["ethnicity"], "celeba": ["Male"], "dogs_and_cats": ["colour"]}
@@ -120,20 +131,18 @@ class FsclSettings(Settings):
     )
     encoder: ExistingPath | None = None
 
-    architecture: Architecture = default(
-        by(
-            "dataset",
-            by_scale("small", paper=Recipe.architecture),
-            table=by_scale("resnet18", smoke="small"),
-        )
-    )
+    architecture: Architecture = default(_ARCHITECTURE)
     pretrained: bool = default(_pretrained)
     image_size: Annotated[int, Field(ge=16, le=512)] = default(
         by_scale(by("dataset", 32, table=by_scale(64, quick=48)), smoke=16, paper=Recipe.image_size)
     )
     epochs: Annotated[int, Field(ge=1, le=10_000)] = default(
         by_scale(
-            by("dataset", by_scale(25, quick=15), table=by_scale(10, quick=3)),
+            by(
+                "dataset",
+                by_scale(25, quick=15),
+                table=by("architecture", by_scale(10, quick=3), frozen=10),
+            ),
             smoke=2,
             paper=Recipe.epochs,
         )
@@ -145,7 +154,23 @@ class FsclSettings(Settings):
     temperature: float = Field(Recipe.temperature, ge=0.001, le=100)
     form: Literal["code", "paper"] = "code"
     reversal: float = Field(0.1, gt=0, le=100)
-    probe_c: Annotated[float, AfterValidator(_on_the_grid)] = 1.0
+    probe_c: Annotated[float, AfterValidator(_on_the_grid)] = default(
+        by("architecture", 1.0, frozen=0.01)
+    )
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _pixels_by_their_options(cls, given: dict[str, Any], build: Callable[..., Self]) -> Self:
+        """A size, a start or a whole trained network asks for a network that reads pixels."""
+        settings = build(given)
+        whole = settings.encoder and "encoder" not in describe(settings.encoder)
+        if "architecture" in given or not (whole or _PIXEL_OPTIONS & given.keys()):
+            return settings
+        return build(given | {"architecture": _ON_PIXELS(dict(settings))})
+
+    @property
+    def starts_trained(self) -> bool:
+        return self.pretrained or self.architecture == "frozen"
 
     @property
     def own_images(self) -> Path | None:
@@ -180,6 +205,8 @@ class FsclSettings(Settings):
         self._check_data()
         if self.pretrained and self.architecture != "resnet18":
             raise InputError("pretrained needs the architecture resnet18.")
+        if self.architecture == "frozen" and "image_size" in self.model_fields_set:
+            raise InputError("image_size has no meaning for the architecture frozen.")
         for name in ("training_images", "test_images"):
             if name in self.model_fields_set and not self.alphas:
                 raise InputError(f"{name} has no meaning without alphas: every image is then used.")

@@ -17,6 +17,7 @@ from fairrepro.fscl.lookalikes import THUMBNAIL_SIDE, first_lookalike
 from fairrepro.fscl.splits import Sizes, Split
 from fairrepro.io.files import value_digest
 from fairrepro.io.spelling import speller
+from fairrepro.nets.frozen import FrozenEncoder
 
 MAX_CELLS = 400
 
@@ -31,22 +32,25 @@ class Task:
     extra: LabelledImages | None = None
     #: Whether images that look the same count as copies. That is only safe for aligned faces.
     merge_lookalikes: bool = False
+    #: With one, the splits hold its embeddings in place of pixels.
+    encoder: FrozenEncoder | None = None
 
     @property
     def name(self) -> str:
         attributes = f"{' and '.join(self.target)} by {' and '.join(self.sensitive)}"
-        return (
-            f"{self.images.name}{'' if self.extra is None else ' with extra images'}: {attributes}"
-        )
+        extra = "" if self.extra is None else " with extra images"
+        through = f" through {self.encoder.name}" if self.encoder else ""
+        return f"{self.images.name}{extra}{through}: {attributes}"
 
     @property
     def download_bytes(self) -> int:
-        return self.images.download_bytes
+        return self.images.download_bytes + (self.encoder.download_bytes if self.encoder else 0)
 
     @cached_property
     def identity(self) -> dict[str, Any]:
         parts = [images.identity for images in (self.images, self.extra) if images is not None]
-        return {"images": sum(part["images"] for part in parts), "digest": value_digest(parts)}
+        content = [*parts, self.encoder.identity] if self.encoder else parts
+        return {"images": sum(part["images"] for part in parts), "digest": value_digest(content)}
 
     @cached_property
     def listed(self) -> pd.DataFrame:
@@ -70,7 +74,9 @@ class Task:
         """The listed images, without copies."""
         return without_copies(self.listed, self.listed["digest"])
 
-    def load(self, alpha: float | None, sizes: Sizes, side: int, seed: int) -> dict[str, Split]:
+    def load(
+        self, alpha: float | None, sizes: Sizes, side: int, seed: int, device: str = "cpu"
+    ) -> dict[str, Split]:
         """The three splits. No image is in two, or in one twice."""
         table = self.usable
         if "split" not in table:
@@ -106,7 +112,10 @@ class Task:
         if self.extra is not None:
             sources.append(self.extra)
             parts["train"] = pd.concat([parts["train"], self._extra_rows(self.extra)])
-        stack = image_stack(sources, side)
+        if self.encoder:
+            stack = np.concatenate([self.encoder.embed(images, device) for images in sources])
+        else:
+            stack = image_stack(sources, side)
         return {name: _as_split(stack, rows) for name, rows in parts.items()}
 
     def _extra_rows(self, extra: LabelledImages) -> pd.DataFrame:

@@ -14,8 +14,10 @@ if TYPE_CHECKING:
     from fairrepro.nets.open_clip.checkpoints import Checkpoint
 
 DEFAULT_ENCODER = "ViT-B-32/openai"
-#: ViT-B/32 on two cores, for estimates of time.
-SECONDS_PER_IMAGE = 0.025
+#: For `smoke` scale, which downloads nothing.
+SMOKE_ENCODER = "tiny-clip/untrained-0"
+#: ViT-B/32 on two cores.
+_SECONDS_PER_IMAGE = 0.025
 
 
 class FrozenEncoder(Protocol):
@@ -90,3 +92,12 @@ class FrozenClip:
         from fairrepro.nets.open_clip.model import count_unembedded
 
         return count_unembedded(self.checkpoint, images)
+
+
+def usual_encoder(scale: str) -> FrozenClip:
+    return FrozenClip(SMOKE_ENCODER if scale == "smoke" else DEFAULT_ENCODER)
+
+
+def embedding_seconds(encoder: FrozenEncoder | None, images: LabelledImages) -> float:
+    """Roughly how long the images that the cache lacks will take."""
+    return _SECONDS_PER_IMAGE * encoder.count_unembedded(images) if encoder else 0

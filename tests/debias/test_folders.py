@@ -163,5 +163,7 @@ def test_the_saved_model_is_the_right_checkpoint_and_predicts_as_it_was_scored(p
     [(100, None, 10), (1920, None, 30), (10**6, None, 250), (100, 77, 77)],
 )
 def test_detectors_get_one_pass_over_a_readers_images(tmp_path, images, given, steps):
-    settings = DebiasSettings.resolve(data_dir=tmp_path, detector_steps=given)
+    settings = DebiasSettings.resolve(
+        data_dir=tmp_path, architecture="resnet18", detector_steps=given
+    )
     assert choose_ensemble(settings, images).steps == steps

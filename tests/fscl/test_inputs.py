@@ -28,7 +28,7 @@ def write_images(folder, name, numbers=NUMBERS):
 
 def contents(extra=False, **parameters):
     """Each image's number, with its split, class and group."""
-    task = choose_task(FsclSettings.resolve(**parameters), extra=extra)
+    task = choose_task(FsclSettings.resolve(architecture="small", **parameters), extra=extra)
     return {
         int(split.stack[row].mean()): (name, split.classes[target], split.groups[group])
         for name, split in task.load(0, Sizes(0, 0), 8, 0).items()
@@ -132,7 +132,7 @@ def test_taking_validation_images_empties_no_training_cell(skewed):
 def test_the_group_is_probed_on_every_cell_when_validation_lacks_some(skewed, recipe, monkeypatch):
     fit = Mock(wraps=probes.fit_probe)
     monkeypatch.setattr(probes, "fit_probe", fit)
-    task = choose_task(FsclSettings.resolve(**skewed))
+    task = choose_task(FsclSettings.resolve(architecture="small", **skewed))
     measurements.probing.function("", task, 0, Sizes(0, 0), recipe, None, 0, False, "cpu")
     *_, weights = fit.call_args.args
     # 42 images in four cells of equal weight.

@@ -10,7 +10,7 @@ from torch import nn
 from fairrepro.classifiers import pack_head
 from fairrepro.fscl.probes import fit_probe
 from fairrepro.nets.devices import one_thread
-from fairrepro.nets.frozen import SECONDS_PER_IMAGE, FrozenClip, FrozenEncoder
+from fairrepro.nets.frozen import FrozenClip, FrozenEncoder, embedding_seconds
 from fairrepro.run.units import Tables, method
 from fairrepro.tools.mitigate.heads import Examples, Method
 from fairrepro.tools.mitigate.suspects import embed_words, find_hints, rank_suspects
@@ -22,7 +22,7 @@ _SURVEY_STRENGTH = 1e-2
 
 
 def _survey_seconds(task: Task, encoder: FrozenEncoder, **_: Any) -> float:
-    return 3 + SECONDS_PER_IMAGE * encoder.count_unembedded(task.images)
+    return 3 + embedding_seconds(encoder, task.images)
 
 
 def _one_probe(train: Examples, seed: int) -> list[nn.Sequential]:

@@ -6,7 +6,7 @@ from pydantic import AfterValidator, Field
 
 from fairrepro.errors import InputError, unknown
 from fairrepro.io.spelling import normalise
-from fairrepro.nets.frozen import DEFAULT_ENCODER
+from fairrepro.nets.frozen import DEFAULT_ENCODER, SMOKE_ENCODER
 from fairrepro.run.settings import Settings, by_scale, default, distinct
 
 MethodName = Literal["plain", "reweighted", "FSCL+", "LfF", "LfF+BE"]
@@ -22,7 +22,7 @@ class MitigateSettings(Settings):
     groups: Annotated[list[str], Field(max_length=4), AfterValidator(distinct)] = Field([])
     image_column: str = "file"
     encoder: Annotated[str, Field(min_length=1)] = default(
-        by_scale(DEFAULT_ENCODER, smoke="tiny-clip/untrained-0")
+        by_scale(DEFAULT_ENCODER, smoke=SMOKE_ENCODER)
     )
     architecture: str = "resnet50"
     method: MethodName | None = None
