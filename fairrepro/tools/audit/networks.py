@@ -12,7 +12,7 @@ import torch
 from PIL import Image
 from torch.nn import functional
 
-from fairrepro import classifiers, debias, fscl
+from fairrepro import classifiers
 from fairrepro.data.batching import chunks
 from fairrepro.data.labelled import LabelledImages
 from fairrepro.errors import InputError
@@ -73,7 +73,7 @@ def _library_of(name: str) -> str:
 
 
 def _from_file(path: Path) -> Classifier:
-    model = (fscl if "fscl_recipe" in classifiers.describe(path) else debias).load_model(path)
+    model = classifiers.load_model(path)
 
     def choose(images: LabelledImages) -> np.ndarray:
         return np.asarray(model.predict(images.paths)["label"].map(model.classes.index))

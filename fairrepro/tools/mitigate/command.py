@@ -16,6 +16,7 @@ from fairrepro.tools.mitigate.findings import Findings
 from fairrepro.tools.mitigate.heads import METHODS
 from fairrepro.tools.mitigate.inputs import choose_task
 from fairrepro.tools.mitigate.report import TITLES, report
+from fairrepro.tools.mitigate.scores import PLAIN
 from fairrepro.tools.mitigate.settings import MitigateSettings
 from fairrepro.tools.mitigate.sheet import contact_sheet
 from fairrepro.tools.mitigate.task import Task
@@ -42,7 +43,7 @@ def save(findings: Findings, task: Task, settings: MitigateSettings) -> None:
     """Write to `output_dir`, if it is set. The book's record has no model and no pictures."""
     if settings.output_dir is None:
         return
-    title = settings.title or f"A classifier of {task.truth} for {task.listed.name}"
+    title = settings.title or "Shortcut mitigation report"
     answers = findings.answers("test", findings.saved)
     suspects = findings.survey["suspects"]
     groups = ["group"] if findings.has_groups else []
@@ -77,7 +78,11 @@ def save(findings: Findings, task: Task, settings: MitigateSettings) -> None:
 def terminal_summary(findings: Findings) -> str:
     """The headline, and the test scores as text."""
     scores = findings.test_scores.map(Estimate.percent).rename(columns=TITLES).rename_axis(None)
-    return f"{textwrap.fill(' '.join(findings.headline()), 100)}\n\n{scores.to_string()}"
+    sentences = findings.headline()
+    if findings.saved == PLAIN and findings.better_on_test:
+        sentences.append(f"To save one anyway, add --method {findings.better_on_test[0]}.")
+    headline = textwrap.fill(" ".join(sentences), 100, break_on_hyphens=False)
+    return f"{headline}\n\n{scores.to_string()}"
 
 
 def _rows(table: pd.DataFrame) -> list[dict[str, object]]:

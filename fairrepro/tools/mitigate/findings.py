@@ -5,6 +5,8 @@ from functools import cached_property
 
 import pandas as pd
 
+from fairrepro.intervals import proportion
+from fairrepro.metrics import find_worst
 from fairrepro.records import Record, Records
 from fairrepro.report.sentences import counted, percent, points, series
 from fairrepro.tools.mitigate import scores
@@ -67,10 +69,10 @@ class Findings:
         if self.has_groups or self.test_origin != "drawn":
             evidence.append(self.test_changes)
         settled = any(table.apply(is_ruled_out, axis=1).all() for table in evidence)
-        return "nothing helped" if settled and not self._better_on_test else "not shown"
+        return "nothing helped" if settled and not self.better_on_test else "not shown"
 
     @property
-    def _better_on_test(self) -> list[str]:
+    def better_on_test(self) -> list[str]:
         return [name for name, change in self.test_changes.iterrows() if is_better(change)]
 
     def headline(self) -> list[str]:
@@ -80,7 +82,7 @@ class Findings:
             sentences.append(self._test_of_the_gain())
         elif self.outcome != "helped":
             sentences.append(self._why_not())
-        return list(filter(None, sentences))
+        return list(filter(None, [*sentences, self._weak_spot()]))
 
     def _verdict(self) -> str:
         if self.wanted:
@@ -88,7 +90,7 @@ class Findings:
             would = "also chose it" if chosen == self.wanted else f"would have chosen {chosen}"
             return f"The {self.wanted} model is saved, as you asked. Validation {would}."
         if self.outcome == "helped":
-            return f"The {self.saved} model beat the plain one in validation, and is saved."
+            return f"The {self.saved} model beat plain training in validation, so it is saved."
         if self.outcome == "nothing helped":
             return "No method helped, so the plain model is saved."
         return "These data can't show that any method helps, so the plain model is saved."
@@ -117,14 +119,26 @@ class Findings:
             reading = "and there are too few test images to tell the two apart"
         return f"The plain model scores {figures}, {reading}."
 
+    def _weak_spot(self) -> str:
+        cells = scores.cell_counts(self.answers("test", self.saved))
+        cells["group"] = range(len(cells))
+        if len(cells) < 2 or (position := find_worst(cells.reset_index(drop=True)).group) is None:
+            return ""
+        worst = cells.iloc[position]
+        right = percent(proportion(worst["correct"], worst["images"]))
+        name = scores.cell_names(cells).iloc[position]
+        return f"The saved model is weakest on “{name}”, where it is right on {right}."
+
     def _why_not(self) -> str:
-        if better := self._better_on_test:
+        if better := self.better_on_test:
             return (
                 f"On the test images {series(better)} did better, but a model is never chosen by "
                 "its test. With validation images like those, it could be."
             )
+        if self.outcome == "nothing helped" and not self.has_groups:
+            return "On images like these, none is a point more accurate. No groups were compared."
         if self.outcome == "nothing helped":
-            return "A gain of a point or more is ruled out, on images like these."
+            return "On images like these, none of the others can be a point better."
         if self.validation_is_blind:
             return (
                 "With no groups given, a cure shows only on images that break the shortcut, and "

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 import torch
@@ -17,7 +18,7 @@ from fairrepro.fscl import recipes as fscl_recipes
 from fairrepro.fscl import splits as fscl_splits
 from fairrepro.fscl import training as fscl_training
 from fairrepro.fscl.probes import fit_probe
-from fairrepro.nets.heads import finished
+from fairrepro.nets.heads import Adapter, finished
 
 #: The values of C, the inverse of the regularisation, at which a linear layer is fitted.
 STRENGTHS = (1e-3, 1e-2, 0.1)
@@ -78,10 +79,11 @@ def fscl_plus(train: Examples, seed: int) -> list[nn.Sequential]:
     recipe = fscl_recipes.Recipe(architecture="frozen", epochs=epochs)
     training = fscl_training.Training(split, recipe, seed, "cpu", rule=losses.fscl_plus)
     training.fit()
+    adapter = cast(Adapter, training.encoder)
     with torch.no_grad():
-        features = training.encoder(torch.from_numpy(train.embeddings)).numpy()
+        features = adapter(torch.from_numpy(train.embeddings)).numpy()
     probes = [fit_probe(features, train.target, c) for c in STRENGTHS]
-    return [finished([training.encoder], probe) for probe in probes]
+    return [finished([adapter], probe) for probe in probes]
 
 
 def lff(train: Examples, seed: int) -> list[nn.Sequential]:

@@ -9,7 +9,7 @@ from fairrepro.report.html import Html, folded, joined, paragraph
 from fairrepro.report.sentences import counted, percent, series
 from fairrepro.report.tables import Number, table
 from fairrepro.tools.mitigate import scores
-from fairrepro.tools.mitigate.choice import is_better, is_ruled_out
+from fairrepro.tools.mitigate.choice import MARGIN, is_better, is_ruled_out
 from fairrepro.tools.mitigate.findings import Findings
 from fairrepro.tools.mitigate.task import FEWEST_IN_GROUP, FOLDS, TEST_SHARE
 from fairrepro.tools.page import heading, page
@@ -20,7 +20,7 @@ TITLES = {
     "accuracy": "Accuracy",
     "balanced": "Balanced accuracy",
     "worst": "Worst case",
-    "odds": "Gap between groups",
+    "odds": "Difference between groups",
 }
 _WHAT_IT_IS = {
     "plain": "is trained in the ordinary way",
@@ -79,9 +79,8 @@ def cell_chart(findings: Findings) -> figures.Picture:
     for name in findings.test_scores.index:
         cells = scores.cell_counts(findings.answers("test", name))
         low, high = proportion_bounds(cells["correct"], cells["images"])
-        names = cells.index.to_frame().astype(str).agg(" · ".join, axis=1)
         tables[name] = cells.assign(
-            group=names + cells["images"].map(" ({:,})".format),
+            group=scores.cell_names(cells) + cells["images"].map(" ({:,})".format),
             accuracy=cells["correct"] / cells["images"],
             low=low,
             high=high,
@@ -121,8 +120,9 @@ def hint_table(survey: Record) -> Html:
 def calibration_table(findings: Findings) -> Html:
     bands = scores.calibration(findings.answers("test", findings.saved))
     bands.index = pd.Index([f"{band.left:.0%} to {band.right:.0%}" for band in bands.index])
-    too_sure = bands.index[bands["stated"] > bands["right"].map(lambda right: right.high)]
-    reading = "On the test images it is nowhere shown to be too sure of itself."
+    highest = bands["right"].map(lambda right: right.high)
+    too_sure = bands.index[bands["stated"] > highest + MARGIN]
+    reading = "On the test images it is nowhere clearly too sure of itself."
     if len(too_sure):
         reading = f"On the test images it is too sure of itself where it says {series(too_sure)}."
     titles = {"images": "Test images", "stated": "It says, on average", "right": "It is right"}
@@ -142,11 +142,11 @@ def _glossary(findings: Findings) -> Html:
     gap = ""
     if "odds" in findings.test_scores:
         gap = (
-            "The gap, known as equalized odds, is how far a class's accuracy differs between two "
-            "groups, on average. Lower is better. It covers the groups that have every class."
+            "The difference, known as equalized odds, is how far a class's accuracy differs "
+            "between two groups, on average. Lower is better. Only groups with every class count."
         )
     elif findings.has_groups:
-        gap = "There is no gap to give, as no two groups have test images of every class."
+        gap = "Groups can't be compared, as no two have test images of every class."
     return joined(
         paragraph(
             f"Balanced accuracy counts {cell} equally, and the worst case is the lowest of them.",
@@ -164,10 +164,12 @@ def _choosing(findings: Findings) -> Html:
             f"on the {findings.images('train'):,} training images, each judged by a copy that was "
             f"trained without it ({FOLDS}-fold cross-validation)"
         )
-    rule = "its balanced accuracy is clearly higher"
+    rule = "One replaces the plain model only if its balanced accuracy is clearly higher."
     if "odds" in findings.valid_changes:
-        rule += (
-            " with no clearly wider gap, or its gap is clearly narrower for under a point of that"
+        rule = (
+            "One replaces the plain model only if it clearly raises balanced accuracy without "
+            "clearly widening the difference between groups, or clearly narrows that difference "
+            "at a cost of under a point."
         )
     caution = ""
     if findings.validation_is_blind:
@@ -178,10 +180,9 @@ def _choosing(findings: Findings) -> Html:
     return joined(
         paragraph(
             f"The models were compared {where}.",
-            f"One replaces the plain model only if {rule}.",
-            "The test images had no part in that.",
             caution,
         ),
+        paragraph(rule, "The test images have no say."),
         change_table(findings.valid_changes, "In validation: change from plain, in points"),
         change_table(findings.test_changes, "On the test images: change from plain, in points"),
     )
@@ -198,9 +199,9 @@ def _imbalance(findings: Findings) -> Html:
     outside = others.div(others.sum(axis=1), axis=0).fillna(inside)
     label, group = (inside - outside).stack().idxmax()
     return paragraph(
-        f"In training, the closest tie between a class and a group is that of “{label}” with",
-        f"“{group}”, which holds {percent(inside.loc[label, group])} of that class and",
-        f"{percent(outside.loc[label, group])} of the other images.",
+        f"In training, {percent(inside.loc[label, group])} of the images of “{label}” are in the",
+        f"group “{group}”, against {percent(outside.loc[label, group])} of the other images.",
+        "No class is tied more closely to a group.",
     )
 
 

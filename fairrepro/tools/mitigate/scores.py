@@ -24,6 +24,10 @@ def cell_counts(answers: pd.DataFrame) -> pd.DataFrame:
     return cells.agg(images="size", correct="sum")
 
 
+def cell_names(cells: pd.DataFrame) -> pd.Series:
+    return cells.index.to_frame().astype(str).agg(" · ".join, axis=1)
+
+
 def scores(answers: pd.DataFrame) -> pd.DataFrame:
     """A row a method: `accuracy`, its `balanced` mean and `worst` by cell, and equalized `odds`."""
     rows = {}

@@ -62,10 +62,11 @@ def _row(images: pd.DataFrame, paths: Mapping[str, Path]) -> Html:
     cards = []
     for image in images.itertuples():
         source = f"data:image/jpeg;base64,{b64encode(thumbnail(paths[image.file], _SIDE)).decode()}"
+        name = markup(image.file).replace("/", "/<wbr>")
         doubt = f", more like {image.rival}" if image.probability < 0.5 else ""
         cards.append(
             f'<figure><img src="{source}" alt="{markup(image.file)}"><figcaption>'
-            f"<b>{markup(percent(image.probability) + doubt)}</b><br>{markup(image.file)}"
+            f"<b>{markup(percent(image.probability) + doubt)}</b><br>{name}"
             "</figcaption></figure>"
         )
     return Html(f'<div class="sheet">{"".join(cards)}</div>')

@@ -14,6 +14,8 @@ from fairrepro.nets.frozen import FrozenClip
 SUSPECT_SHARE = 0.1
 _FEWEST_SUSPECTS = 5
 _MOST_HINTS = 5
+#: A word that fits no image of a class can still fit some a little less badly than others.
+_FITTING_WORDS = 20
 #: The chance that some word stands out in a class whose suspects are like its other images.
 _FALSE_HINTS = 0.05
 
@@ -52,8 +54,8 @@ def embed_words(clip: FrozenClip, words: list[str], device: str) -> np.ndarray:
 def find_hints(suspects: pd.DataFrame, likeness: pd.DataFrame) -> pd.DataFrame:
     """For each class, the words that fit its typical images better than its suspects.
 
-    `likeness` has a row an image and a column a word. A word must also fit those images better
-    than the other classes', must not be in the class's name, and must be clear of noise.
+    `likeness` has a row an image and a column a word. A word must also be among those that fit
+    the typical images best, must not be in the class's name, and must be clear of noise.
     """
     from scipy.stats import ttest_ind
 
@@ -64,12 +66,11 @@ def find_hints(suspects: pd.DataFrame, likeness: pd.DataFrame) -> pd.DataFrame:
             continue
         odd = likeness.loc[members.index[:count]]
         typical = likeness.loc[members.index[len(members) // 2 :]]
-        others = likeness.loc[suspects.index.difference(members.index)]
         p_values = ttest_ind(typical, odd, equal_var=False, alternative="greater").pvalue
         own_words = set(re.findall(r"[^\W_]+", str(name).lower()))
         telling = (
             (p_values < _FALSE_HINTS / likeness.shape[1])
-            & (typical.mean() > others.mean())
+            & (typical.mean().rank(ascending=False) <= _FITTING_WORDS)
             & ~likeness.columns.isin(own_words)
         )
         leads = (typical.mean() - odd.mean())[telling].nlargest(_MOST_HINTS)

@@ -91,5 +91,5 @@ def _log_losses(logits: np.ndarray, target: np.ndarray) -> np.ndarray:
 def _cooled(head: nn.Sequential, temperature: float) -> nn.Sequential:
     head = deepcopy(head).requires_grad_(False)
     for weight in head[-1].parameters():
-        weight /= temperature
+        weight.div_(temperature)
     return head
