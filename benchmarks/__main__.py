@@ -9,7 +9,18 @@ from benchmarks.timing import HEADER, peak_speed
 from fairrepro.io.folders import dataset_dir
 from fairrepro.nets.devices import describe_hardware
 
-GROUPS = ["intervals", "audit", "images", "clip", "debias", "fscl", "ieat", "artemis", "interfaces"]
+GROUPS = [
+    "intervals",
+    "audit",
+    "mitigate",
+    "images",
+    "clip",
+    "debias",
+    "fscl",
+    "ieat",
+    "artemis",
+    "interfaces",
+]
 
 print(f"{describe_hardware('cpu')}; matrix products peak at {peak_speed() / 1e9:.0f} GFLOP/s.\n")
 print(HEADER, flush=True)

@@ -1,14 +1,12 @@
 """`fairrepro audit` from command to report, against a fairlearn script, in processor time."""
 
-import os
-import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.timing import Comparison, Timing, measure
+from benchmarks.timing import Comparison, Timing, measure_command
 from fairrepro.io.folders import cache_dir
 from fairrepro.tools.audit.example import clip_on_fairface
 
@@ -40,18 +38,13 @@ def compare() -> Iterator[Comparison]:
 def _audit(groups: list[str], repeats: int = 1) -> Timing:
     command = [str(Path(sys.executable).with_name("fairrepro")), "audit", "table.csv"]
     options = ["--truth=truth", "--prediction=guess", *(f"--group={name}" for name in groups)]
-    return _time([*command, *options], repeats)
+    return measure_command([*command, *options], repeats)
 
 
 def _plain(groups: list[str]) -> Timing:
     script = [sys.executable, "-P", str(Path(__file__).with_name("plain_audit.py")), "table.csv"]
-    one, more = (_time([*script, str(count), *groups]) for count in (1, 1 + _TIMED_RESAMPLES))
+    one, more = (
+        measure_command([*script, str(count), *groups]) for count in (1, 1 + _TIMED_RESAMPLES)
+    )
     each = (more.seconds - one.seconds) / _TIMED_RESAMPLES
     return Timing(one.seconds + each * (_RESAMPLES - 1), more.memory)
-
-
-def _time(command: list[str], repeats: int = 1) -> Timing:
-    def call() -> None:
-        subprocess.run(command, cwd=cache_dir(), capture_output=True, check=True)
-
-    return measure(call, repeats, lambda: os.times().children_user + os.times().children_system)

@@ -1,6 +1,8 @@
 """Timing a job against its baseline."""
 
+import os
 import statistics
+import subprocess
 import threading
 import time
 from collections.abc import Callable, Iterable
@@ -13,6 +15,7 @@ import torch
 from torch.nn import functional
 from torch.utils.flop_counter import FlopCounterMode
 
+from fairrepro.io.folders import cache_dir
 from fairrepro.nets.matmul import linear
 
 HEADER = (
@@ -77,6 +80,15 @@ def measure(
         times.append(clock() - started)
     done.set()
     return Timing(statistics.median(times), max(memory))
+
+
+def measure_command(command: list[str], repeats: int = 1) -> Timing:
+    """The processor time of a command that runs in the cache's folder."""
+
+    def call() -> None:
+        subprocess.run(command, cwd=cache_dir(), capture_output=True, check=True)
+
+    return measure(call, repeats, lambda: os.times().children_user + os.times().children_system)
 
 
 def measure_rest(steps: Iterable[object]) -> Timing:
