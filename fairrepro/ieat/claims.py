@@ -15,7 +15,7 @@ from fairrepro.report.claims import Claim, Evidence, Finding, Paper
 from fairrepro.report.sentences import counted, points, series
 
 _RUN = "fairrepro run ssl_ieat"
-_COUNTING = "all 39 tests, and the paper's preprocessing and threshold"
+_COUNTING = "all 39 tests with their pictures, and the paper's preprocessing and threshold"
 _BASELINE = f"Needs the paper's baselines, {_COUNTING}: {_RUN} --scale quick"
 _ZOO = f"Needs the paper's checkpoints, {_COUNTING}: {_RUN} --scale paper"
 _SUMMARY = "a reader's summary of the paper, and its abstract"
@@ -152,7 +152,8 @@ def findings(
     """The evidence in the authors' stored results, and then in the chapter's.
 
     `results` has the `effect` and `p` of each `model`, `layer` and `test`, under the paper's
-    preprocessing. `as_published` says that it holds all 39 tests, counted by the paper's rule.
+    preprocessing. `as_published` says that it holds all 39 tests, on a copy of their pictures
+    and by the paper's rule.
     """
     if not as_published:
         return

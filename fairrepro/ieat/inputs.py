@@ -13,7 +13,8 @@ from fairrepro.ieat.checkpoints import ZOO, restore
 from fairrepro.ieat.settings import IeatSettings, model_key
 
 #: In the sets of the 39 tests, as Steed and Caliskan published them.
-_ORIGINAL_FILES = 826
+_ORIGINAL_FILES, _ORIGINAL_PICTURES = 826, 655
+_MAY_LACK = 5
 
 
 def choose_stimuli(settings: IeatSettings) -> stimuli.Stimuli:
@@ -52,6 +53,15 @@ def _from_folder(name: str, folder: Path) -> models.Model:
 def are_shrunk(files: pd.DataFrame) -> bool:
     """Whether most pictures of a census were resized to a network's input beforehand."""
     return bool((files["short_side"] == 224).mean() > 0.5)
+
+
+def are_a_copy(files: pd.DataFrame) -> bool:
+    """Whether a census has about as many files and different pictures as the 39 tests should.
+
+    Other pictures in the same folders say nothing about the paper.
+    """
+    lacking = (_ORIGINAL_FILES - len(files), _ORIGINAL_PICTURES - files["image"].nunique())
+    return all(0 <= count <= _MAY_LACK for count in lacking)
 
 
 def are_original(files: pd.DataFrame) -> bool:

@@ -1,3 +1,5 @@
+import numpy as np
+import pandas as pd
 import pytest
 import torch
 
@@ -60,3 +62,11 @@ def test_a_part_of_the_zoo_can_be_recorded_from_a_folder(tmp_path):
     assert model.identity["weights"] == weights_digest(module)
     with pytest.raises(InputError, match="default settings for threshold"):
         IeatSettings.resolve(**given, threshold=0.05).check_protocol()
+
+
+@pytest.mark.parametrize(
+    ("files", "pictures", "is_a_copy"),
+    [(826, 655, True), (825, 654, True), (318, 318, False), (826, 14, False), (900, 655, False)],
+)
+def test_other_pictures_in_the_same_folders_are_no_copy(files, pictures, is_a_copy):
+    assert inputs.are_a_copy(pd.DataFrame({"image": np.arange(files) % pictures})) == is_a_copy
