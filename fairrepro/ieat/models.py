@@ -54,7 +54,8 @@ def named(name: str, architecture: str = "resnet50") -> Model:
     if library == "open_clip":
         checkpoint = Checkpoint.parse(rest)
         load = partial(networks.from_open_clip, checkpoint)
-        return Model(checkpoint.name, load, lambda: checkpoint.download_bytes)
+        # A lambda would count all of this function, and so every library's loader, as its code.
+        return Model(checkpoint.name, load, partial(getattr, checkpoint, "download_bytes"))
     if normalise(name) == "pixels":
         return Model("pixels", networks.raw_pixels)
     if seed := re.fullmatch(r"untrained[- ](\d{1,9})", normalise(name)):

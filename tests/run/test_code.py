@@ -189,3 +189,9 @@ def test_pixels_are_not_reused_for_other_code(faces, monkeypatch):
     assert stacks.image_stack([images], 8).any()
     edit_running_code(monkeypatch, b"Resampling.BILINEAR", b"Resampling.NEAREST")
     assert not stacks.image_stack([images], 8).any()
+
+
+def test_a_model_reaches_no_other_librarys_loader():
+    unit = ieat.associations(model=models.named("open_clip:tiny-clip/untrained-0"))
+    assert "fairrepro.ieat.networks:from_open_clip" in unit.code
+    assert "fairrepro.ieat.networks:from_transformers" not in unit.code
