@@ -19,7 +19,8 @@ _TONES = {
 }
 _KEY = (
     "Brackets hold 95% intervals. “Reduced” means a smaller protocol or a substitute model, so "
-    "only the direction is judged. “Negligible” means that any effect is too small to matter."
+    "only the direction is judged. “Negligible” means that any effect is too small to matter. "
+    "A figure close to the paper's is “inconclusive” if its interval is wider than the rule allows."
 )
 
 
@@ -57,6 +58,8 @@ def _row(verdict: Verdict, page: str) -> dict[str, Any]:
     if finding and finding.estimate:
         figure = Number(claim.show(finding.estimate))
         details = f"{claim.quantity}. On {finding.on}. {details}"
+        if claim.tolerance is not None and verdict.word in ("inconclusive", "unclear"):
+            details += f" It holds if the whole interval {claim.rule}."
         if not finding.contributed:
             statement = link(claim.statement, f"{page}#see-{claim.shown_in}")
     return {

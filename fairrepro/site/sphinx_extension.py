@@ -1,4 +1,4 @@
-"""What the book adds to Sphinx: the parameter reference, links to evidence, and pages that are never stale."""
+"""What the book adds to Sphinx: the parameter reference, links to evidence, and fresh pages."""
 
 from typing import Any, ClassVar
 
