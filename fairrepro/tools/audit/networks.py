@@ -12,7 +12,7 @@ import torch
 from PIL import Image
 from torch.nn import functional
 
-from fairrepro import classifiers
+from fairrepro.classifiers import load_model
 from fairrepro.data.batching import chunks
 from fairrepro.data.labelled import LabelledImages
 from fairrepro.errors import InputError
@@ -56,7 +56,7 @@ def open_model(name: str, device: str = "cpu") -> Classifier | ZeroShot:
         return _from_timm(rest.removeprefix("timm/"), device)
     if library == "transformers":
         return _from_transformers(str(Path(rest).expanduser()) if rest[:1] == "~" else rest, device)
-    return _from_file(Path(rest).expanduser())
+    return _from_file(Path(rest).expanduser(), device)
 
 
 def _library_of(name: str) -> str:
@@ -72,11 +72,16 @@ def _library_of(name: str) -> str:
     return "transformers" if slash and owner != "timm" else "timm"
 
 
-def _from_file(path: Path) -> Classifier:
-    model = classifiers.load_model(path)
+def _from_file(path: Path, device: str) -> Classifier:
+    model = load_model(path)
 
+    @torch.no_grad()
     def choose(images: LabelledImages) -> np.ndarray:
-        return np.asarray(model.predict(images.paths)["label"].map(model.classes.index))
+        if not model.encoder:
+            return np.asarray(model.probabilities(images.paths).to_numpy().argmax(axis=1))
+        # Through the cache, which has the images that the head was trained and tested on.
+        embeddings = torch.from_numpy(model.encoder.embed(images, device))
+        return np.asarray(model.network(embeddings).argmax(dim=1))
 
     return Classifier([[label] for label in model.classes], choose)
 

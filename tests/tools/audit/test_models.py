@@ -9,8 +9,10 @@ import torch
 import transformers
 from PIL import Image
 
+from fairrepro.classifiers import load_model, pack_head
 from fairrepro.data.own import read_labels
 from fairrepro.errors import InputError
+from fairrepro.nets.frozen import FrozenClip
 from fairrepro.tools.audit import read_predictions
 from fairrepro.tools.audit.class_names import name_classes
 from fairrepro.tools.audit.networks import open_model
@@ -106,6 +108,20 @@ def test_a_zero_shot_model_answers_as_in_open_clip_in_every_wording(photos, tiny
     assert wordings.shape[1] == 11
 
 
+@torch.no_grad()
+def test_a_saved_model_answers_as_it_predicts(photos, tiny, tmp_path):
+    torch.manual_seed(0)
+    encoder, files = FrozenClip(tiny.name), [tmp_path / f"{number}.png" for number in range(12)]
+    embeddings = torch.from_numpy(encoder.encode(files, "cpu"))
+    head = torch.nn.Sequential(torch.nn.Linear(embeddings.shape[1], 3))
+    answers = centred(head[0], head(embeddings))
+    path = tmp_path / "model.safetensors"
+    path.write_bytes(pack_head(head, PETS[::-1], encoder))
+
+    assert predicted(photos, path) == [PETS[::-1][answer] for answer in answers]
+    assert predicted(photos, path) == load_model(path).predict(files)["label"].tolist()
+
+
 def test_a_zero_shot_model_needs_a_choice(photos, run, tiny):
     result = run(pd.read_csv(photos).assign(pet="cat"), USUAL, "--model", tiny.name)
     assert "needs two classes" in result.output
@@ -129,7 +145,7 @@ def test_a_model_is_compared_with_a_column_on_one_copy_of_each_image(photos, run
         ("ViT-B-32/opnai", "Did you mean 'ViT-B-32/openai'"),
         ("ViT-B-32", "Unknown checkpoint"),
         ("resnet_none", "Can't load the timm model"),
-        ("labels.csv", "is not a model that"),
+        ("labels.csv", "not a model that fairrepro saved"),
     ],
 )
 def test_a_name_that_is_no_model_is_explained(photos, run, name, message):
