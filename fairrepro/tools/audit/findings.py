@@ -115,6 +115,7 @@ def _score_wordings(
         overall = {"wording": wording, "accuracy": correct.mean(), "changed": changed}
         for by in groupings:
             rates = by.count(correct) / by.count()
-            lowest = by.groups[rates.argmin()]
+            tied = by.groups[rates == rates.min()]
+            lowest = tied[0] if len(tied) == 1 else None
             rows.append({**overall, "by": by.name, "gap": float(gap_of(rates)), "lowest": lowest})
     return rows

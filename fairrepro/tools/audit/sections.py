@@ -237,8 +237,8 @@ def wording(model: ModelFindings, findings: Findings) -> Html:
         f"{percent(accuracy.min())} to {percent(accuracy.max())}, and the gap by {by} from "
         f"{points(gap.min(), signed=False)} to {points(gap.max(), signed=False)}.",
         f"The lowest group is always “{lowest[0]}”."
-        if len(lowest) == 1
-        else f"Which group is lowest depends on the wording: {len(lowest)} take that place.",
+        if len(lowest) == 1 and pd.notna(lowest[0])
+        else "No one group is the lowest in every wording.",
     )
     titles = {
         "wording": "Wording",

@@ -176,6 +176,13 @@ def test_a_models_figures_dont_depend_on_the_others(faces, found):
     assert alone.models[0].largest_gap == found.models[1].largest_gap
 
 
+def test_no_group_is_named_lowest_in_a_tie(classifier):
+    perfect = classifier([10, 10], 1.0)
+    findings = audit(replace(perfect, wordings={"guess": perfect.models}))
+    assert findings.table("wordings")["lowest"].isna().all()
+    assert "No one group is the lowest" in sections.wording(findings).text
+
+
 def test_each_wording_is_scored(faces, found):
     model = found.models[0]
     for row in model.wordings.query("by == 'race'").itertuples():
