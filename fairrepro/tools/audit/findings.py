@@ -1,11 +1,12 @@
 """An audit's findings, as tidy tables. A model's own figures don't depend on the other models."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
-from fairrepro.errors import InputError
+from fairrepro.errors import InputError, list_some
 from fairrepro.intervals import Estimate, proportion
 from fairrepro.metrics import gap_of
 from fairrepro.tools.audit import differences
@@ -76,7 +77,8 @@ def audit(predictions: Predictions, max_gap: float | str | None = None) -> Findi
     models = [_audit_model(name, predictions, groupings, margin) for name in predictions.models]
     correct = {name: predictions.correct(column) for name, column in predictions.models.items()}
     comparisons = compare_models(groupings, correct)
-    return Findings(predictions, models, comparisons, limit, margin, predictions.notes + notes)
+    notes = [*predictions.notes, *notes, *_unshared_classes(predictions)]
+    return Findings(predictions, models, comparisons, limit, margin, notes)
 
 
 def read_limit(written: float | str) -> float:
@@ -89,6 +91,20 @@ def read_limit(written: float | str) -> float:
     if not 0 <= limit < 1:
         raise InputError(f"{text!r} is not a limit for the gap. For five points, write 0.05 or 5%.")
     return limit
+
+
+def _unshared_classes(predictions: Predictions) -> Iterator[str]:
+    """Notes on the classes that only one side uses, since a mistyped label makes such a class."""
+    classes = set(predictions.truth.unique())
+    for name, column in predictions.models.items():
+        guesses = set(column.unique())
+        for verb, labels in [
+            ("never predicts", classes - guesses),
+            ("predicts what is no image's class:", guesses - classes),
+        ]:
+            if labels:
+                quoted = list_some((f"“{label}”" for label in sorted(labels)), 3)
+                yield f"The model “{name}” {verb} {quoted}."
 
 
 def _audit_model(

@@ -135,6 +135,15 @@ def test_unmatched_classes_can_be_declared_different(run, pets):
     assert set(pd.read_csv("out/classes.csv")["mistaken_for"].dropna()) == {"fox"}
 
 
+@pytest.mark.parametrize(
+    ("column", "note"), [("truth", "never predicts “cat.”"), ("guess", "no image's class: “cat.”")]
+)
+def test_a_mistyped_class_is_pointed_out(run, pets, column, note):
+    assert "predicts" not in run(pets, USUAL).output
+    pets.loc[0, column] = "cat."
+    assert note in run(pets, USUAL).output
+
+
 def test_the_class_can_be_a_group(run, pets):
     assert run(pets, "--truth truth --prediction guess --group Truth").exit_code == 0
     assert pd.read_csv("out/groups.csv")["accuracy"].tolist() == [0.75, 0.75]
