@@ -17,7 +17,7 @@ from joblib import Parallel, delayed
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 
-from fairrepro.io.folders import chapters, notebook_path
+from fairrepro.io.folders import notebook_path, notebooks
 
 #: Colab adds this to the output of every `str`, subclasses too, and then shows only the text.
 STRING_MARK = "application/vnd.google.colaboratory.intrinsic+json"
@@ -80,12 +80,12 @@ def _check(path: Path, scale: str) -> tuple[str, list[str]]:
 
 
 @click.command(help=__doc__)
-@click.argument("notebooks", nargs=-1, type=click.Path(exists=True, path_type=Path))
+@click.argument("paths", nargs=-1, type=click.Path(exists=True, path_type=Path))
 @click.option("--scale", "scales", multiple=True, default=["smoke", "book"], show_default=True)
-def main(notebooks: tuple[Path, ...], scales: tuple[str, ...]) -> None:
+def main(paths: tuple[Path, ...], scales: tuple[str, ...]) -> None:
     # The old kernel's debugger would otherwise complain as it is imported.
     os.environ["PYDEVD_DISABLE_FILE_VALIDATION"] = "1"
-    paths = notebooks or [notebook_path(chapter) for chapter in chapters()]
+    paths = paths or tuple(map(notebook_path, notebooks()))
     checks = [delayed(_check)(path, scale) for scale in scales for path in paths]
     # Threads are enough, as each notebook has a kernel of its own.
     outcomes = Parallel(-1, prefer="threads", return_as="generator_unordered")(checks)
