@@ -123,7 +123,7 @@ CLAIMS = [
     Claim(
         "detectors-look-elsewhere",
         "Detectors with different seeds look at different parts of a face",
-        "the correlation between two detectors' saliency maps",
+        "the correlation between two detectors' saliency maps, on BFFHQ, a set of faces",
         unit="",
         direction=-1,
         neutral=0.9,

@@ -16,7 +16,7 @@ _RUN = "fairrepro run fscl"
 _PAPER_SCALE = f"Needs the authors' network and a GPU: {_RUN} --scale paper"
 _OTHER_DATA = f"Needs the data set and a GPU: {_RUN} --scale paper --data DIR -p dataset"
 _GAN = f"Needs faces from a GAN: {_RUN} --scale paper -p extra_images DIR"
-_FAILED = "A seed in which a compared run failed to train is now left out. Before, it counted."
+_FAILED = "A seed in which a compared run stalled or failed is now left out. Before, it counted."
 _NEGLIGIBLE = (
     f"{_FAILED} An effect that is surely under one point now counts as negligible. "
     "Before, any interval clear of zero passed."
@@ -303,7 +303,7 @@ def findings(
         protocol = "the paper's protocol" if as_published else "a reduced protocol"
         on = f"{TITLES[dataset]} ({question}), with {protocol}"
         if values.empty:
-            note = "In every seed, a run failed to train."
+            note = "In every seed, a run stalled or failed."
             yield Finding(
                 claim_id, over_seeds(tried), "measured, reduced", on, note=note, open_question=True
             )
@@ -314,7 +314,7 @@ def findings(
         if test.in_paper not in (dataset, ""):
             notes.append(f"The paper tested this on {TITLES[test.in_paper]}.")
         if failed := len(tried) - len(values):
-            notes.append(f"Leaves out {counted(failed, 'seed')} in which a run failed to train.")
+            notes.append(f"Leaves out {counted(failed, 'seed')} in which a run stalled or failed.")
         if test.column in ("compactness", "separability"):
             spread = _by_seed(trained, test.column, [(1, "FSCL", alpha)]).mean()
             notes.append(f"FSCL's own spread is {points(spread, signed=False)}.")

@@ -65,6 +65,11 @@ def palette(names: Iterable[str], usual: Mapping[str, str] | None = None) -> dic
     return {name: usual.get(name) or next(spare) for name in names}
 
 
+def markers(names: Iterable[str]) -> dict[str, str]:
+    """A shape for each name. None is a cross, which marks a failure."""
+    return dict(zip(names, cycle("osD^v<>ph*d")))
+
+
 def figure(
     columns: int = 1, *, rows: int | None = None, height: float = 3.2, **options: Any
 ) -> tuple[Figure, Any]:
