@@ -117,7 +117,8 @@ def shortfalls(rates: np.ndarray) -> np.ndarray:
     """
     mean = rates.mean(axis=1, keepdims=True)
     # Each group's extra image pulls the mean towards a half, which unlike noise never averages out.
-    mean[1:] += mean[0] - mean[1:].mean()
+    # A pull upwards stays, as the worst group is then pulled up still more.
+    mean[1:] += max(0.0, mean[0, 0] - mean[1:].mean())
     return np.asarray(mean - rates)
 
 

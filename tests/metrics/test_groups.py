@@ -127,3 +127,11 @@ def test_one_group_has_no_change_in_its_gap():
 def test_bad_input_is_named(arguments, message):
     with pytest.raises(InputError, match=message):
         metrics.equalized_odds(*arguments)
+
+
+@pytest.mark.parametrize("prediction", ["a", "b"])
+def test_six_images_a_group_cant_show_a_small_gap_whether_all_right_or_all_wrong(prediction):
+    # Groups at 0% and 30%, a gap of 15 points, give this sample in one draw of nine.
+    truth, groups = ["a", "b"] * 6, ["x"] * 6 + ["y"] * 6
+    guesses = [prediction, "b" if prediction == "a" else "a"] * 6
+    assert metrics.gap(truth, guesses, groups).high > 0.1
