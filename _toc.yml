@@ -17,6 +17,8 @@ parts:
     chapters:
       - file: notebooks/audit
         title: Audit a model
+      - file: notebooks/mitigate
+        title: Mitigate a shortcut
       - file: notebooks/collect
         title: Collect labels
   - caption: The report

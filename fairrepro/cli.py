@@ -160,7 +160,8 @@ def vouch(names: tuple[str], commits: tuple[str]) -> None:
     from fairrepro.run.vouching.history import History
     from fairrepro.site.execution import check_request
 
-    for chapter in names:
+    # The one tool whose notebook has a record of its own.
+    for chapter in set(names) - {"mitigate"}:
         check_request(chapter, {})
     with TemporaryDirectory() as scratch:
         history = History(commits, Path(scratch))

@@ -103,7 +103,9 @@ class Run:
         return list(records.values())
 
     def close(self) -> None:
-        """End a recomputation, so that the next one starts afresh."""
+        """End the measuring, so that the next recomputation starts afresh."""
+        if self.vouching:
+            Path(self.vouching).write_text(json.dumps(self._listing))
         if self.settings.recompute:
             self._recompute_stamp.unlink(missing_ok=True)
 
@@ -115,8 +117,6 @@ class Run:
     ) -> None:
         """Write `run.json`, the files and the tables that aren't empty to `output_dir`."""
         self.close()
-        if self.vouching:
-            Path(self.vouching).write_text(json.dumps(self._listing))
         if self.vouching or self.settings.output_dir is None:
             return
         units = [_summarise(origin, record) for origin, record in self.history]

@@ -43,7 +43,8 @@ def save(findings: Findings, task: Task, settings: MitigateSettings) -> None:
     """Write to `output_dir`, if it is set. The book's record has no model and no pictures."""
     if settings.output_dir is None:
         return
-    title = settings.title or "Shortcut mitigation report"
+    example = "" if settings.own_data else f": {task.listed.name}"
+    title = settings.title or f"Shortcut mitigation report{example}"
     answers = findings.answers("test", findings.saved)
     suspects = findings.survey["suspects"]
     groups = ["group"] if findings.has_groups else []

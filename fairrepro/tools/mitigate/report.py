@@ -29,7 +29,7 @@ _WHAT_IT_IS = {
     "LfF": "stresses the images that a deliberately biased model gets wrong",
     "LfF+BE": "does so with a biased model that sees only the most typical images",
 }
-_COLOURS = {"plain": figures.GREY, "reweighted": figures.BLUE, "LfF": figures.BLUE}
+_COLOURS = {"plain": figures.GREY}
 
 
 def report(findings: Findings, title: str) -> bytes:

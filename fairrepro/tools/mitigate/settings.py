@@ -1,6 +1,6 @@
 """The parameters of `notebooks/mitigate.ipynb`, which are also the command's options."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal, get_args
 
 from pydantic import AfterValidator, Field
 
@@ -34,13 +34,11 @@ class MitigateSettings(Settings):
         return self.data_dir is not None
 
     @property
-    def has_groups(self) -> bool:
-        """The generated images of `smoke` scale come with theirs."""
-        return bool(self.groups) or (self.scale == "smoke" and not self.own_data)
-
-    @property
     def methods(self) -> list[str]:
-        return ["plain", *(["reweighted", "FSCL+"] if self.has_groups else ["LfF", "LfF+BE"])]
+        """The generated images of `smoke` scale have groups, and try every method."""
+        if self.scale == "smoke" and not self.own_data:
+            return list(get_args(MethodName))
+        return ["plain", *(["reweighted", "FSCL+"] if self.groups else ["LfF", "LfF+BE"])]
 
     @property
     def keeps_models(self) -> bool:
@@ -53,5 +51,5 @@ class MitigateSettings(Settings):
         if self.truth and normalise(self.truth) in map(normalise, self.groups):
             raise InputError(f"{self.truth} can't be both the class and a group.")
         if self.method and self.method not in self.methods:
-            kind = "method with groups" if self.has_groups else "method without groups"
+            kind = "method with groups" if self.groups else "method without groups"
             raise unknown(kind, self.method, self.methods)
