@@ -87,8 +87,8 @@ class Findings:
     def _verdict(self) -> str:
         if self.wanted:
             chosen = choose(self.valid_changes)
-            would = "also chose it" if chosen == self.wanted else f"would have chosen {chosen}"
-            return f"The {self.wanted} model is saved, as you asked. Validation {would}."
+            though = "" if chosen == self.wanted else f", though validation chose {chosen}"
+            return f"The {self.wanted} model is saved as you asked{though}."
         if self.outcome == "helped":
             return f"The {self.saved} model beat plain training in validation, so it is saved."
         if self.outcome == "nothing helped":
