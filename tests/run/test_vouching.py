@@ -66,6 +66,7 @@ class Checkout:
             [sys.executable, *arguments],
             cwd=self.folder,
             env=os.environ | variables,
+            input="",  # A pipe, as in a script.
             capture_output=True,
             text=True,
             check=False,

@@ -66,7 +66,8 @@ def _execute(
     root: Path, chapter: str, scale: str, scratch: Path, variables: dict[str, str], version: str
 ) -> None:
     print(f"{chapter}: running {version.lower()} at {scale} scale.", flush=True)
-    command = [sys.executable, "-m", "papermill", f"notebooks/{chapter}.ipynb"]
+    # Given one path and a pipe, papermill would read the pipe and write over the notebook.
+    command = [sys.executable, "-m", "papermill", f"notebooks/{chapter}.ipynb", "-"]
     command += ["-p", "scale", scale, "-p", "device", "cpu", "-p", "jobs", "1", "--no-progress-bar"]
     environment = os.environ | variables
     environment |= {
