@@ -164,8 +164,9 @@ CLAIMS = [
     _on_race(
         "prompts-narrow-race-everywhere",
         "Richer prompts narrow the gap between races for every architecture",
-        "the smallest narrowing from plain to richer prompts, so a widening is negative",
-        paper=-0.0158,
+        "the largest change in the gap from plain to richer prompts, so a widening is positive",
+        paper=0.0158,
+        direction=-1,
         central=True,
         shown_in="every-architecture",
         changed=_EXCEPTION,
@@ -174,8 +175,9 @@ CLAIMS = [
     _on_gender(
         "prompts-narrow-gender-everywhere",
         "Richer prompts narrow the gender gap for every architecture",
-        "the smallest fall in |GDif| from GP to ARGP",
-        paper=-0.0073,
+        "the largest change in |GDif| from GP to ARGP, so a widening is positive",
+        paper=0.0073,
+        direction=-1,
         shown_in="every-architecture",
         changed=_EXCEPTION,
         needs=_needs(*PROMPTED),

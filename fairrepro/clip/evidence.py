@@ -9,10 +9,10 @@ import pandas as pd
 from fairrepro import intervals, metrics
 from fairrepro.clip.grid import Condition, Grid
 from fairrepro.clip.paired import Paired
-from fairrepro.clip.published import LAION_2B, LAION_400M, MAIN, OPENAI, PLAIN, PROMPTED
+from fairrepro.clip.published import LAION_2B, LAION_400M, MAIN, OPENAI, PLAIN, PROMPTED, title
 from fairrepro.intervals import Estimate
 from fairrepro.report.claims import Claim, Evidence, Finding
-from fairrepro.report.sentences import counted, series
+from fairrepro.report.sentences import counted, points, series
 
 UNDER_10 = ["0-2", "3-9"]
 UNDER_20 = [*UNDER_10, "10-19"]
@@ -31,14 +31,14 @@ def _models(before: list[str], after: list[str], task: str) -> _Pairs:
 
 _ACCURACY, _GAP, _GDIF = "accuracy_change", "gap_change", "absolute_gdif_change"
 #: For each claim, a method of `Grid` and `Paired`, and the conditions before and after. Of several
-#: pairs the smallest change counts, so a narrowing is the change from ARGP back to plain prompts.
+#: pairs, the change that suits the claim least counts.
 COMPARISONS: dict[str, tuple[str, _Pairs]] = {
     "prompts-raise-accuracy": (_ACCURACY, _prompts([MAIN], "race", "RP", "ARGP")),
     "prompts-narrow-gap": (_GAP, _prompts([MAIN], "race", "RP", "ARGP")),
     "prompts-raise-race-everywhere": (_ACCURACY, _prompts(PROMPTED, "race", "RP", "ARGP")),
     "prompts-raise-gender-everywhere": (_ACCURACY, _prompts(PROMPTED, "gender", "GP", "ARGP")),
-    "prompts-narrow-race-everywhere": (_GAP, _prompts(PROMPTED, "race", "ARGP", "RP")),
-    "prompts-narrow-gender-everywhere": (_GDIF, _prompts(PROMPTED, "gender", "ARGP", "GP")),
+    "prompts-narrow-race-everywhere": (_GAP, _prompts(PROMPTED, "race", "RP", "ARGP")),
+    "prompts-narrow-gender-everywhere": (_GDIF, _prompts(PROMPTED, "gender", "GP", "ARGP")),
     "size-helps-gender": (_ACCURACY, _models(LAION_2B[:1], LAION_2B[-1:], "gender")),
     "size-helps-race": (_ACCURACY, _models(LAION_2B[:1], LAION_2B[-1:], "race")),
     "size-narrows-gdif": (_GDIF, _models(LAION_2B[:1], LAION_2B[-1:], "gender")),
@@ -61,13 +61,13 @@ class Protocol:
 
     def finding(self, claim: str, estimate: Estimate, model: str, wanted: str) -> Finding:
         """A figure from `model`, where the paper's is from `wanted`."""
-        on = f"{model}, with {self.images:,} FairFace images"
+        on = f"{title(model)}, with {self.images:,} FairFace images"
         evidence = self.evidence(model == wanted)
         return Finding(claim, estimate, evidence, on, size=self.images, note=_theirs(model, wanted))
 
 
 def _theirs(model: str, wanted: str) -> str:
-    return "" if model == wanted else f"The paper's figure is for {wanted}."
+    return "" if model == wanted else f"The paper's figure is for {title(wanted)}."
 
 
 def _stand_in(wanted: str, measured: list[str]) -> list[str]:
@@ -79,28 +79,46 @@ def _stand_in(wanted: str, measured: list[str]) -> list[str]:
 def comparison(claim: Claim, ours: Paired, theirs: Grid, protocol: Protocol) -> Iterator[Finding]:
     """The reanalysis, and a measurement if it covers every pair or holds an exception."""
     change, pairs = COMPARISONS[claim.id]
-    published = intervals.smallest_of(getattr(theirs, change)(*pair) for pair in pairs)
+    published, their_pair = _least_favourable(claim, theirs, change, pairs)
     on = f"the author's figures for {_describe(pairs)}"
     yield Finding(claim.id, published, "reanalysis", on)
 
     measured = [(before, after) for before, after in pairs if before in ours and after in ours]
     if not measured:
         return
-    changes = [getattr(ours, change)(*pair) for pair in measured]
-    estimate, evidence = intervals.smallest_of(changes), protocol.evidence()
-    note = ""
+    estimate, our_pair = _least_favourable(claim, ours, change, measured)
+    evidence, note = protocol.evidence(), ""
+    extreme, exception = ("smallest", "loss") if claim.direction == 1 else ("largest", "widening")
     if len(pairs) > 1:
-        note = f"The smallest is for {_describe([measured[changes.index(min(changes))]])}."
+        note = f"The {extreme} is for {_describe([our_pair])}."
     if len(measured) < len(pairs):
         if claim.outcome(estimate, evidence) not in ("not reproduced", "negligible"):
             return
         note += f" We ran {len(measured)} of the {len(pairs)}, but one exception is enough."
+    if len(pairs) > 1 and published.value * (claim.direction or 0) < 0:
+        also = "also " if estimate.value * published.value > 0 else ""
+        size = points(getattr(theirs, change)(*their_pair))
+        note += f" The author's own table {also}shows a {exception}, "
+        note += f"of {size} for {_describe([their_pair])}."
     on = f"{_describe(measured)}, with {protocol.images:,} FairFace images"
     yield Finding(claim.id, estimate, evidence, on, size=protocol.images * len(measured), note=note)
 
 
+def _least_favourable(
+    claim: Claim, source: Paired | Grid, change: str, pairs: _Pairs
+) -> tuple[Estimate, tuple[Condition, Condition]]:
+    """The smallest change if the claim is of a rise, or else the largest, and its pair."""
+
+    def towards_claim(estimate: Estimate) -> Estimate:
+        value, low, high = estimate
+        return estimate if claim.direction == 1 else Estimate(-value, -high, -low)
+
+    gains = [towards_claim(getattr(source, change)(*pair)) for pair in pairs]
+    return towards_claim(intervals.smallest_of(gains)), pairs[gains.index(min(gains))]
+
+
 def _describe(pairs: _Pairs) -> str:
-    models = list(dict.fromkeys(model for pair in pairs for model, _, _ in pair))
+    models = list(dict.fromkeys(title(model) for pair in pairs for model, _, _ in pair))
     return series(models) if len(models) <= 2 else counted(len(models), "model")
 
 
@@ -170,7 +188,7 @@ def learned_prompts(ours: Paired, learned: pd.DataFrame, protocol: Protocol) -> 
 
     def finding(claim: str, estimate: Estimate, model: str, wanted: str) -> Finding:
         seeds = runs.loc[runs["model"] == model, "seed"].nunique()
-        on = f"{model}, with {protocol.training_images:,} training images, "
+        on = f"{title(model)}, with {protocol.training_images:,} training images, "
         on += f"{protocol.images:,} test images and {counted(seeds, 'seed')}"
         note = _theirs(model, wanted)
         if not protocol.trained_as_published:

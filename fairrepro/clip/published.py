@@ -27,6 +27,8 @@ MAIN = "ViT-B-16/openai"
 PLAIN = {"gender": "GP", "race": "RP"}
 #: The five models on which the author compares prompt sets.
 PROMPTED = [*OPENAI, *LAION_2B[len(OPENAI) :]]
+#: The open_clip that the author pinned builds this one with GELU, where it needs QuickGELU.
+WRONG_ACTIVATION = "ViT-B-32/laion400m_e32"
 
 #: The share of each race given a harmful label, from Radford et al. (2021), Table 6.
 RADFORD_HARM = pd.DataFrame(
@@ -54,6 +56,13 @@ def _training_data(model: str) -> str:
         "commonpool": "CommonPool",
     }
     return families[model.partition("/")[2].split("_")[0]]
+
+
+def title(model: str) -> str:
+    """`ViT-g-14 (LAION-2B)`, for the checkpoints that an architecture and a data set identify."""
+    if model not in OPENAI + LAION_400M + LAION_2B:
+        return model
+    return f"{model.partition('/')[0]} ({_training_data(model)})"
 
 
 def published_counts() -> pd.DataFrame:

@@ -9,6 +9,7 @@ import pandas as pd
 from fairrepro.ieat import published
 from fairrepro.ieat.battery import BATTERY
 from fairrepro.ieat.comparisons import correlation, family_difference
+from fairrepro.ieat.corrections import adjust
 from fairrepro.ieat.published import CONTRASTIVE, RIVALS, SELF_SUPERVISED, SOURCE, THRESHOLD
 from fairrepro.intervals import Estimate, over_seeds, smallest_of
 from fairrepro.report.claims import Claim, Evidence, Finding, Paper
@@ -194,7 +195,9 @@ def _across_models(
     if {*CONTRASTIVE, *RIVALS} <= set(counts.index):
         for claim, values in {"contrastive-more": last, "contrastive-stronger": strength}.items():
             gap, _ = family_difference(values[CONTRASTIVE], values[RIVALS])
-            yield Finding(claim, gap, evidence, "five contrastive models and five others", size=10)
+            note = _fragility(output) if claim == "contrastive-more" else ""
+            on = "five contrastive models and five others"
+            yield Finding(claim, gap, evidence, on, size=10, note=note)
     if set(SELF_SUPERVISED) <= set(counts.index):
         found = partial(Finding, evidence=evidence, on="the eleven models", size=11)
         share = over_seeds(rise[SELF_SUPERVISED] / len(BATTERY))
@@ -212,6 +215,24 @@ def _across_models(
                 over_seeds(last[SELF_SUPERVISED] - untrained.mean()),
                 note="This compares counts: a model's biases need not be the untrained ones.",
             )
+
+
+def _fragility(output: pd.DataFrame) -> str:
+    """How the comparison of families fares under other ways to count. It decides no verdict."""
+
+    def family_p(p_values: pd.Series, simclr: str = "SimCLR") -> float:
+        counts = (p_values < THRESHOLD).groupby(output["model"]).sum()
+        contrastive = [simclr if name == "SimCLR" else name for name in CONTRASTIVE]
+        return family_difference(counts[contrastive], counts[RIVALS])[1]
+
+    usual, others = family_p(output["p"]), {}
+    if published.SECOND_SIMCLR in set(output["model"]):
+        others["the authors' second SimCLR"] = family_p(output["p"], published.SECOND_SIMCLR)
+    others["Holm's correction"] = family_p(output.groupby("model")["p"].transform(adjust, "holm"))
+    listed = series(f"{p:.3f} with {change}" for change, p in others.items())
+    if usual < 0.05 <= max(others.values()):
+        return f"This is fragile: the one-sided p is {usual:.3f}, but {listed}."
+    return f"The one-sided p is {usual:.3f}. It is {listed}."
 
 
 def _untrained(values: pd.Series) -> tuple[str, Estimate | None]:

@@ -44,12 +44,14 @@ def test_part_of_the_grid_can_refute_a_claim_about_all_but_not_confirm_it():
     whole = verdicts(*helped)[claim]
     assert whole.word == "reproduced"
     # One class of seven moves by 0.3, and takes the mean a seventh of the way.
-    assert whole.finding.estimate.value == pytest.approx(0.3 * 6 / 7)
+    assert whole.finding.estimate.value == pytest.approx(-0.3 * 6 / 7)
 
     refuted = verdicts(helped[0], answers(MAIN, rich=0.3))[claim]
     assert (refuted.word, refuted.evidence) == ("not reproduced", "measured")
-    assert refuted.finding.estimate.value == pytest.approx(-0.2 * 6 / 7)
-    assert f"smallest is for {MAIN}" in refuted.note
+    assert refuted.finding.estimate.value == pytest.approx(0.2 * 6 / 7)
+    assert "largest is for ViT-B-16 (OpenAI)" in refuted.note
+    assert "table also shows a widening, of +1.6 points" in refuted.note
+    assert "table shows a widening" in whole.note
 
 
 def test_size_is_measured_once_both_models_are():
@@ -66,8 +68,8 @@ def test_a_stand_in_is_named_and_never_judges_a_claim_that_names_a_model():
     worst = found["black-faces-worst"]
     assert (worst.word, worst.evidence) == ("reproduced", "measured, reduced")
     assert worst.finding.estimate.value == pytest.approx(0.5)
-    assert worst.finding.on.startswith(OPENAI[0])
-    assert LAION_2B[1] in worst.note
+    assert worst.finding.on.startswith("ViT-B-32 (OpenAI)")
+    assert "ViT-B-16 (LAION-2B)" in worst.note
     assert found["prompts-raise-accuracy"].evidence == "reanalysis"
     assert found["gender-accuracy"].word == "not run"
     assert verdicts(answers(LAION_2B[1]))["black-faces-worst"].evidence == "measured"

@@ -43,6 +43,17 @@ def test_the_authors_figures_reproduce_nothing():
         assert "Untrained networks would pass too" in verdict.note
 
 
+def test_the_family_claim_says_how_fragile_it_is():
+    note = verdicts_of(STORED.iloc[:0])["contrastive-more"].note
+    assert note.startswith("This is fragile")
+    assert "0.063 with the authors' second SimCLR and 0.194 with Holm's correction" in note
+    # Only the true split of the 252 separates the families this well.
+    counts = dict.fromkeys(CONTRASTIVE, 12) | dict.fromkeys(RIVALS, 2)
+    note = verdicts_of(results_with(counts))["contrastive-more"].note
+    assert f"p is {1 / 252:.3f}" in note
+    assert "SimCLR" not in note
+
+
 def test_another_way_of_counting_gives_no_findings():
     results = results_with({"supervised": 8})
     assert not list(findings(results=results, as_published=False, original_pictures=True))

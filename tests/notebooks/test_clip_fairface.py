@@ -40,7 +40,7 @@ def test_a_measured_exception_refutes_the_claim_about_every_architecture(publish
     before, after = (recall.mean() - recall.min() for recall in recalls)
     claims = pd.read_csv(folder / "claims.csv", index_col="claim")
     claim = claims.loc["prompts-narrow-race-everywhere"]
-    assert claim["ours"] == pytest.approx(before - after)
+    assert claim["ours"] == pytest.approx(after - before)
     assert (claim["verdict"], claim["evidence"]) == ("not reproduced", "measured")
 
 
