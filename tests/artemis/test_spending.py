@@ -13,6 +13,8 @@ from fairrepro.artemis.comments import Comments, SentenceEncoder, load_comments
 from fairrepro.data import generated_art, goemotions
 from fairrepro.data.goemotions import GoEmotions
 from fairrepro.errors import InputError
+from fairrepro.io.folders import project_root
+from fairrepro.records import read_record
 
 DESIGN = spending.Design(start_size=100, budget=50)
 WAYS = [spending.opposite_nearby, spending.opposite_anywhere, spending.anything]
@@ -107,3 +109,12 @@ def test_comments_keep_their_own_label_and_vector(tmp_path):
         with torch.no_grad():
             alone = network(**tokenizer(text, return_tensors="pt")).last_hidden_state[0].mean(dim=0)
         np.testing.assert_allclose(vector, alone / alone.norm(), atol=1e-5)
+
+
+def test_the_embeddings_have_not_drifted(real_data):
+    [record] = map(read_record, (project_root() / "results/artemis").glob("comment_census-*.zip"))
+    first = load_comments(
+        GoEmotions(real_data / "goemotions"), "train", comments.MINI_LM, "cpu", 10
+    )
+    cosines = first.vectors[1:] @ first.vectors[0]
+    np.testing.assert_allclose(cosines, record["cosines"]["cosine"], atol=1e-5)

@@ -1,13 +1,16 @@
+import hashlib
 import json
 
 import nbformat
+import numpy as np
 import pandas as pd
 import papermill
 import pytest
+from scipy import stats
 
 from fairrepro.artemis.claims import findings
 from fairrepro.data import generated_art
-from fairrepro.io.folders import notebook_path
+from fairrepro.io.folders import notebook_path, project_root
 from fairrepro.records import read_record
 
 #: Lets a smoke run contribute, as if its generated files were ArtEmis.
@@ -17,6 +20,18 @@ from pathlib import Path
 Chapter.withheld = ""
 published.is_v1 = published.is_contrastive = lambda *_: True
 chapter.run.contributes, chapter.run.results = True, Path("results")
+"""
+#: Downloads the open counts from loopback, and reads comments with smoke scale's tiny models.
+FROM_LOOPBACK = """
+from dataclasses import replace
+
+from fairrepro.artemis import inputs
+from fairrepro.artemis.settings import ArtemisSettings
+from fairrepro.data import artemis
+
+artemis.REMOTE = replace(artemis.REMOTE, url={url!r}, git_blob={blob!r})
+tiny_models = inputs.choose_models(ArtemisSettings.resolve(scale="smoke"))
+inputs.choose_models = lambda _: tiny_models
 """
 
 
@@ -135,3 +150,45 @@ def test_ones_own_pictures_lead_to_a_form_and_its_answers_are_analysed(tmp_path,
     saved = (out / "artemis.ipynb").read_text(encoding="utf-8")
     assert "for the first round: 8." in saved
     assert "First round: how does this painting make you feel?" in saved
+
+
+def test_the_effect_of_similarity_follows_from_the_raw_counts(published_runs):
+    accuracy = {}
+    for record in map(read_record, (project_root() / "results/artemis").glob("spending-*")):
+        for seed, rows in record["emotions"].groupby("seed"):
+            sides = [rows[rows["side"] == side].sum() for side in (1, -1)]
+            rates = [side["right_side"] / side["tests"] for side in sides]
+            accuracy[record.settings["name"], seed] = np.mean(rates)
+    accuracy = pd.Series(accuracy).unstack()
+    assert accuracy.shape == (4, 20)
+    paired = stats.ttest_rel(accuracy.loc["opposite, nearby"], accuracy.loc["opposite, anywhere"])
+    shown = pd.read_csv(published_runs / "artemis/way_differences.csv", index_col="Measure")
+    found = shown.loc["Classifier: polarity"].iloc[1:3]
+    assert found.tolist() == pytest.approx(list(paired.confidence_interval()))
+
+
+def test_quick_scale_downloads_and_counts_a_file_like_the_open_one(tmp_path, server):
+    """Made-up counts, with the real file's format, 80,031 paintings and 454,684 labels."""
+    random = np.random.default_rng(0)
+    votes = 5 + random.multinomial(454_684 - 5 * 80_031, np.full(80_031, 1 / 80_031))
+    counts = random.multinomial(votes, random.dirichlet([3] * 4 + [1] * 5, 80_031))
+    lines = ["art_style,painting,emotion_histogram"] + [
+        f'Style_{number % 27},joaqu\xe3\xadn-sorolla_no.{number}-(study),"{row}"'
+        for number, row in enumerate(counts.astype(float).tolist())
+    ]
+    content = server.files["/image-emotion-histogram.csv"] = "\n".join([*lines, ""]).encode()
+    blob = hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest()
+
+    notebook = nbformat.read(notebook_path("artemis"), as_version=4)
+    source = FROM_LOOPBACK.format(url=f"{server.url}/image-emotion-histogram.csv", blob=blob)
+    notebook.cells.insert(0, nbformat.v4.new_code_cell(source))
+    parameters = {"scale": "quick", "start_size": 60, "budget": 8, "output_dir": "out"}
+    copy = tmp_path / "executed.ipynb"
+    papermill.execute_notebook(notebook, copy, parameters, progress_bar=False, cwd=tmp_path)
+
+    positive, negative = counts[:, :4].sum(axis=1), counts[:, 4:8].sum(axis=1)
+    claims = pd.read_csv(tmp_path / "out/claims.csv", index_col="claim")
+    assert claims.loc["biased-paintings", "ours"] == sum(10 * abs(positive - negative) > 3 * votes)
+    assert claims.loc["v1-positive", "ours"] == pytest.approx(positive.sum() / 454_684)
+    assert claims.loc["v1-positive", "verdict"] == "not reproduced"
+    assert len(pd.read_csv(tmp_path / "out/polarity_by_group.csv")) == 27
