@@ -21,7 +21,7 @@ def test_the_book_is_replayed_and_meets_the_papers_figures(published_runs):
         "measured, reduced",
     ]
     assert "2,999 training images" in claims.loc["coop-gain", "on"]
-    assert claims.loc["black-faces-worst", "on"].startswith("ViT-B-16/openai")
+    assert claims.loc["black-faces-worst", "on"].startswith("ViT-B-16 (OpenAI)")
     assert "LAION" not in claims.loc["black-faces-worst", "quantity"]
     assert claims.loc["huge-model-race", "verdict"] == "not run"
     # A reanalysis must start from the paper's own figure.
