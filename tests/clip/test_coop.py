@@ -61,7 +61,7 @@ def test_training_learns_and_gives_the_same_result_in_parallel(faces, tiny):
         )
         for seed in (0, 1)
     ]
-    [serial], [parallel] = (
+    serial, parallel = (
         Run(f"jobs-{jobs}", Settings.resolve(scale="smoke", jobs=jobs)).measure(units)
         for jobs in (1, 2)
     )

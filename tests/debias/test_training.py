@@ -58,7 +58,7 @@ def test_the_same_seed_gives_the_same_result(digits, recipe):
 def test_a_sweep_in_workers_equals_a_serial_one_and_keeps_what_it_finished(digits, recipe):
     def sweep(name, jobs, *units):
         run = Run(name, Settings.resolve(scale="smoke", jobs=jobs))
-        return run.measure(units)[0], [origin for origin, _ in run.history]
+        return run.measure(units), [origin for origin, _ in run.history]
 
     units = [unit(digits, recipe, seed=seed) for seed in (0, 1)]
     with pytest.raises(InputError, match="amplified set is empty"):

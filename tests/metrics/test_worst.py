@@ -52,5 +52,5 @@ def test_bad_tables_are_named(table, message):
 
 
 def test_a_panel_names_no_worst_among_equals():
-    assert "No group stands out" in group_panel([1] * 4, [1, 0, 1, 0], list("aabb"))
-    assert "worst" not in group_panel([1] * 4, [1, 0, 1, 0], list("aaaa"))
+    assert "No group stands out" in group_panel([1] * 4, [1, 0, 1, 0], list("aabb")).text
+    assert "worst" not in group_panel([1] * 4, [1, 0, 1, 0], list("aaaa")).text
