@@ -5,6 +5,7 @@ import shutil
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from urllib.parse import unquote, urldefrag
 
 import pandas as pd
@@ -113,6 +114,15 @@ def test_the_front_page_gives_all_five_answers_on_its_first_screen(site, tab, pu
         expect(answer.locator(".square")).to_have_count(len(claims))
         quoted = (claims["evidence"] == "reanalysis").sum()
         expect(answer.locator(".square.quoted")).to_have_count(quoted)
+
+
+def test_the_readme_gives_the_books_answers(html, soups):
+    readme = (project_root() / "README.md").read_text()
+    written = dict(re.findall(r"^\| `(\w+)` \| .+? \| (.+?) \|", readme, re.MULTILINE))
+    answers = soups[html / "book/intro.html"].select(".answer")
+    assert written == {
+        Path(each.a["href"]).stem: each.find(class_="verdict").text for each in answers
+    }
 
 
 def test_no_page_or_table_shows_a_signed_zero_or_an_infinity(soups, published_runs):
