@@ -93,7 +93,8 @@ class Findings:
             return f"The {self.saved} model beat plain training in validation, so it is saved."
         if self.outcome == "nothing helped":
             return "No method helped, so the plain model is saved."
-        return "These data can't show that any method helps, so the plain model is saved."
+        evidence = "Validation" if self.better_on_test else "These data"
+        return f"{evidence} can't show that any method helps, so the plain model is saved."
 
     def _performance(self) -> str:
         own = self.test_scores.loc[self.saved]

@@ -182,7 +182,11 @@ def _choosing(findings: Findings) -> Html:
             f"The models were compared {where}.",
             caution,
         ),
-        paragraph(rule, "The test images have no say."),
+        paragraph(
+            rule,
+            "The test images have no say.",
+            "These intervals are widened to allow for trying several methods.",
+        ),
         change_table(findings.valid_changes, "In validation: change from plain, in points"),
         change_table(findings.test_changes, "On the test images: change from plain, in points"),
     )

@@ -9,11 +9,10 @@ import pandas as pd
 from scipy import special
 
 from fairrepro import metrics
-from fairrepro.intervals import TAIL, Estimate, from_draws, proportion, smallest_proportion
+from fairrepro.intervals import TAIL, Estimate, proportion, smallest_proportion
 from fairrepro.metrics.odds import odds_from_counts
 
 PLAIN = "plain"
-_Z = special.ndtri(1 - TAIL)
 _CONFIDENCE_BANDS = [0, 0.6, 0.8, 0.95, 1]
 
 
@@ -46,23 +45,26 @@ def scores(answers: pd.DataFrame) -> pd.DataFrame:
 
 
 def changes(answers: pd.DataFrame) -> pd.DataFrame:
-    """Each other method's `accuracy`, `balanced` and `odds` minus plain's, on the same images."""
+    """Each other method's `accuracy`, `balanced` and `odds` minus plain's, on the same images.
+
+    Each method is another chance to beat plain by luck, so they share the intervals' tails.
+    """
+    others = [name for name in answers["name"].unique() if name != PLAIN]
+    tail = TAIL / len(others)
     right = answers["prediction"] == answers["truth"]
     images = answers[answers["name"] == PLAIN].reset_index(drop=True)
     before = right[answers["name"] == PLAIN].to_numpy()
     rows = {}
-    for name in answers["name"].unique():
-        if name == PLAIN:
-            continue
+    for name in others:
         after = right[answers["name"] == name].to_numpy()
         outcomes = pd.DataFrame(np.eye(4, dtype=int)[before + 2 * after])
         cells = outcomes.groupby(_cell_columns(images), observed=True).sum()
         rows[name] = {
-            "accuracy": _mean_change(outcomes.sum().to_numpy()[None]),
-            "balanced": _mean_change(cells.to_numpy()),
+            "accuracy": _mean_change(outcomes.sum().to_numpy()[None], tail),
+            "balanced": _mean_change(cells.to_numpy(), tail),
         }
         if (compared := _comparable(cells)) is not None:
-            rows[name]["odds"] = _odds_change(cells.to_numpy(), compared)
+            rows[name]["odds"] = _odds_change(cells.to_numpy(), compared, tail)
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("name")
 
 
@@ -99,13 +101,14 @@ def _mean_share(correct: np.ndarray, images: np.ndarray) -> Estimate:
     """The mean of the cells' shares. Two more images right and two wrong are spread over them."""
     extra = 2 / len(images)
     shares = (correct + extra) / (images + 2 * extra)
-    margin = _Z * np.sqrt((shares * (1 - shares) / (images + 2 * extra)).sum()) / len(images)
+    error = np.sqrt((shares * (1 - shares) / (images + 2 * extra)).sum()) / len(images)
+    margin = -special.ndtri(TAIL) * error
     value, centre = float((correct / images).mean()), shares.mean()
     low, high = np.clip([centre - margin, centre + margin], 0, 1)
     return Estimate(value, float(min(low, value)), float(max(high, value)))
 
 
-def _mean_change(outcomes: np.ndarray) -> Estimate:
+def _mean_change(outcomes: np.ndarray, tail: float) -> Estimate:
     """The mean over cells of the paired change in accuracy.
 
     A row of `outcomes` counts a cell's images that are right in neither, only before, only after
@@ -115,11 +118,13 @@ def _mean_change(outcomes: np.ndarray) -> Estimate:
     weights = 1 / (len(outcomes) * outcomes.sum(axis=1))
     lost, gained = outcomes[:, 1], outcomes[:, 2]
     value = float(weights @ (gained - lost))
-    margin = float(_Z * np.sqrt(weights**2 @ (lost + gained + 2 / len(outcomes))))
+    margin = float(-special.ndtri(tail) * np.sqrt(weights**2 @ (lost + gained + 2 / len(outcomes))))
     return Estimate(value, max(value - margin, -1.0), min(value + margin, 1.0))
 
 
-def _odds_change(outcomes: np.ndarray, compared: np.ndarray) -> Estimate:
+def _odds_change(outcomes: np.ndarray, compared: np.ndarray, tail: float) -> Estimate:
     shares = metrics.resample_cells(outcomes)[:, compared]
     before, after = shares[..., 1] + shares[..., 3], shares[..., 2] + shares[..., 3]
-    return from_draws(metrics.odds_gap(after) - metrics.odds_gap(before))
+    value, *draws = metrics.odds_gap(after) - metrics.odds_gap(before)
+    low, high = np.quantile(draws, [tail, 1 - tail])
+    return Estimate(float(value), float(min(low, value)), float(max(high, value)))

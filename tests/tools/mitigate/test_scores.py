@@ -76,6 +76,14 @@ def test_an_equal_method_is_seldom_chosen_and_a_fairer_one_usually_is():
     assert chosen(fair) >= 54
 
 
+def test_more_methods_must_clear_a_higher_bar():
+    table = answers({"plain": [0.97, 0.8, 0.8, 0.97], "one": [0.93] * 4, "two": [0.93] * 4})
+    alone, of_two = (changes(rows).loc["one"] for rows in (table.query("name != 'two'"), table))
+    margins = [change["balanced"].high - change["balanced"].value for change in (of_two, alone)]
+    assert margins[0] / margins[1] == pytest.approx(2.241 / 1.960, abs=1e-3)
+    assert of_two["odds"].high > alone["odds"].high
+
+
 def test_a_gap_that_is_closed_by_failing_everyone_is_no_gain():
     table = answers({"plain": [0.99, 0.6, 0.6, 0.99], "other": [0.6] * 4})
     [change] = [row for _, row in changes(table).iterrows()]
