@@ -9,14 +9,14 @@ from typing import Any
 
 import pandas as pd
 
-from fairrepro.errors import InputError
+from fairrepro.errors import InputError, list_some
 from fairrepro.io.files import value_digest
 from fairrepro.io.folders import REPLAY_ONLY, cache_dir, project_root
 from fairrepro.io.tables import csv_bytes
 from fairrepro.nets.devices import choose_device
 from fairrepro.records import EVIDENCE, FORMAT_VERSION, Record, Records, read_record
 from fairrepro.run import outputs
-from fairrepro.run.code import RUNNING, Code, check_running
+from fairrepro.run.code import RUNNING, Code, check_running, differences
 from fairrepro.run.measuring import compute_units
 from fairrepro.run.settings import Settings
 from fairrepro.run.units import Unit
@@ -145,7 +145,7 @@ class Run:
         # A published record keeps its file name through a refactor.
         paths = self._published(unit) if self._publishes else self.folder.glob(unit.file_name)
         for path in paths:
-            record = _read_if_whole(path)
+            record = self._read_current(unit, path)
             fresh = path.stat().st_mtime_ns > self._stale_until
             if record and fresh and _same_inputs(unit, record):
                 return record
@@ -157,7 +157,7 @@ class Run:
     def _retire(self, unit: Unit) -> None:
         """Remove the published files that this unit's new one replaces."""
         for path in self._published(unit):
-            record = _read_if_whole(path)
+            record = self._read_current(unit, path)
             if path.name != unit.file_name and (not record or _same_inputs(unit, record)):
                 path.unlink()
 
@@ -181,9 +181,24 @@ class Run:
         return record
 
     def _admit(self, path: Path, record: Record, code: Code, functions: dict[str, str]) -> None:
-        """Take a published record for today's `code`."""
+        """Refuse a published record that isn't of today's `code`."""
         if self.vouching:
             self._listing[path.name] = {"code": code, "functions": functions}
+        elif code not in (known := self._vouchers.codes(path, record)):
+            edited = list_some(differences(known[0], code)) if known else "its code"
+            raise InputError(
+                f"{record.label} was recorded before {edited} changed, so undo the edit, "
+                "measure for yourself with recompute or at quick scale, or, if it alters no "
+                f"result, run `fairrepro vouch {self.chapter}`."
+            )
+
+    def _read_current(self, unit: Unit, path: Path) -> Record | None:
+        """The record, unless it is damaged or of other code."""
+        try:
+            record = read_record(path)
+        except InputError:
+            return None
+        return record if unit.code in self._vouchers.codes(path, record) else None
 
     @cached_property
     def _vouchers(self) -> Vouchers:
@@ -223,13 +238,6 @@ class Run:
                 self._retire(units[index])
             print(f"Finished {len(finished)} of {len(units)}: {units[index].label}", flush=True)
         return finished
-
-
-def _read_if_whole(path: Path) -> Record | None:
-    try:
-        return read_record(path)
-    except InputError:
-        return None
 
 
 def _same_inputs(unit: Unit, record: Record) -> bool:

@@ -1,7 +1,9 @@
 import json
 import zipfile
 from dataclasses import replace
+from types import SimpleNamespace
 
+import pandas as pd
 import pytest
 
 from fairrepro.clip import measurements
@@ -9,10 +11,14 @@ from fairrepro.clip.zero_shot import class_score
 from fairrepro.data import fairface
 from fairrepro.errors import InputError
 from fairrepro.nets.open_clip.checkpoints import Checkpoint
-from fairrepro.records import read_record
+from fairrepro.records import read_record, write_record
+from fairrepro.report.contributions import contribute
 from fairrepro.run import runs
+from fairrepro.run.code import Package
 from fairrepro.run.runs import Run
 from fairrepro.run.settings import Settings
+from fairrepro.run.sources import AT_IMPORT
+from fairrepro.run.vouchers import Vouchers
 
 
 @pytest.fixture(autouse=True)
@@ -137,6 +143,36 @@ def test_recording_again_replaces_a_file_of_another_name(faces, tmp_path):
     assert origins(unit, record=True) == ["reused"]
     assert origins(unit, record=True, recompute=True) == ["computed"]
     assert list(tmp_path.rglob("*.zip")) == [path]
+
+
+def test_a_record_that_names_no_code_is_shown_only_with_a_voucher(faces, tmp_path):
+    unit = census(faces)
+    origins(unit, record=True)
+    [path] = tmp_path.rglob("*.zip")
+    write_record(replace(read_record(path), provenance={}), path)
+    with pytest.raises(InputError, match="recorded before its code changed"):
+        origins(unit)
+    vouchers = Vouchers(path.parent)
+    vouchers.add(path, unit.code, {})
+    vouchers.save()
+    assert origins(unit) == ["replayed"]
+
+
+@pytest.mark.parametrize("function", ["class_score", "effect_sizes"])
+def test_a_contribution_is_refused_once_its_method_or_statistic_is_edited(
+    faces, tmp_path, monkeypatch, function
+):
+    contributor = Run("ssl_ieat", Settings.resolve(scale="paper", record=True))
+    contributor.measure([zero_shot(faces)])
+    finding = SimpleNamespace(estimate=True, evidence="measured")
+    contribute(contributor, {"scores": pd.DataFrame({"score": [1]})}, [finding], "")
+    assert len(Run("ssl_ieat", Settings.resolve()).contributions()) == 1
+
+    old, new = f"def {function}(".encode(), f"def {function}(more, ".encode()
+    edited = Package({name: text.replace(old, new) for name, text in AT_IMPORT.items()})
+    monkeypatch.setattr(runs, "RUNNING", edited)
+    with pytest.raises(InputError, match=rf"recorded before \S+{function} changed"):
+        Run("ssl_ieat", Settings.resolve()).contributions()
 
 
 def test_damaged_and_newer_records_are_refused(tmp_path):

@@ -124,14 +124,21 @@ def checkout(recorded, tmp_path):
     return Checkout(shutil.copytree(recorded.folder, tmp_path / "checkout"))
 
 
-def test_an_edited_loss_is_measured_again_and_is_not_vouched_for(checkout):
+def test_an_edited_loss_is_not_vouched_for_and_shows_no_old_number(checkout):
     checkout.silence_lff()
-    assert checkout.run("smoke") == ["reused computed"]
     done = checkout.vouch()
     assert done.returncode == 1
     assert "Refused: training with lff (1)" in done.stdout
     assert "losses" in done.stdout
     assert not (checkout.results / "code.json").exists()
+
+    before = set(checkout.results.iterdir())
+    refusal, *others = checkout.run("book", "smoke", "record", "book")
+    assert "recorded before debias.objectives.lff changed" in refusal
+    assert "`fairrepro vouch tiny`" in refusal
+    assert others == ["reused computed", "reused computed", "replayed replayed"]
+    after = set(checkout.results.iterdir())
+    assert (len(before - after), len(after - before)) == (1, 1)
 
 
 def test_comments_and_docstrings_cost_nothing(checkout):
