@@ -169,7 +169,7 @@ class Run:
         if not paths and os.environ.get(REPLAY_ONLY):
             raise InputError(
                 f"results/{self.chapter} has no record of {unit.label}. "
-                f"Measure it with `fairrepro run {self.chapter} --record`."
+                "Run its notebook with record set to True to measure it."
             )
         if len(paths) > 1:
             names = " and ".join(path.name for path in paths)
