@@ -112,7 +112,7 @@ def test_the_front_page_gives_all_five_answers_on_its_first_screen(site, tab, pu
         claims = pd.read_csv(published_runs / chapter / "claims.csv")
         assert 1 <= claims["central"].sum() <= 3
         expect(answer.locator(".square")).to_have_count(len(claims))
-        quoted = (claims["evidence"] == "reanalysis").sum()
+        quoted = list(claims["evidence"]).count("reanalysis")
         expect(answer.locator(".square.quoted")).to_have_count(quoted)
 
 

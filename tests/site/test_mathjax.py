@@ -3,7 +3,7 @@ import subprocess
 import tarfile
 from pathlib import Path
 
-from fairrepro.site import publishing
+from fairrepro.site import mathjax
 
 
 def test_mathjax_unpacks_without_the_filter_that_debians_python_lacks(monkeypatch):
@@ -14,7 +14,7 @@ def test_mathjax_unpacks_without_the_filter_that_debians_python_lacks(monkeypatc
             archive.addfile(entry, io.BytesIO(b"typeset()"))
         return subprocess.CompletedProcess(command, 0)
 
-    monkeypatch.setattr(publishing.shutil, "which", lambda name: name)
-    monkeypatch.setattr(publishing.subprocess, "run", pack)
+    monkeypatch.setattr(mathjax.shutil, "which", lambda name: name)
+    monkeypatch.setattr(mathjax.subprocess, "run", pack)
     monkeypatch.setattr(tarfile.TarFile, "extract", lambda self, member, path="": None)
-    assert publishing._mathjax().read_bytes() == b"typeset()"
+    assert mathjax.mathjax_script().read_bytes() == b"typeset()"
