@@ -169,6 +169,10 @@ class Verdict:
         if not self.finding:
             return self.claim.needs
         notes = [self.finding.note, self.finding.contributed]
+        ours = self.finding.estimate
+        if ours and self.claim.outcome(ours, self.finding.evidence) == "negligible":
+            smallest = self.claim.show(self.claim.smallest_effect, signed=False)
+            notes.append(f"Any such effect is under {smallest}, which is too small to matter.")
         name, estimate = self.finding.baseline or ("", None)
         if estimate and self.claim.outcome(estimate, self.finding.evidence) == "reproduced":
             notes.append(f"{name} would pass too, with {self.claim.show(estimate)}.")

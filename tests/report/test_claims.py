@@ -55,6 +55,12 @@ def test_a_measurement_outranks_a_reanalysis_and_more_seeds_outrank_fewer():
     assert verdict({"direction": 1}, quoted, many, few).finding is many
 
 
+def test_an_effect_that_is_too_small_says_so():
+    tiny = Finding("c", Estimate(0, -0.002, 0.002), "reanalysis", "their tables")
+    judged = verdict({"direction": 1, "smallest_effect": 0.01}, tiny)
+    assert judged.word == "inconsistent" and "under 1.0 points" in judged.note
+
+
 def test_a_baseline_that_would_pass_is_named():
     findings = (Finding("c", GOOD, "measured", "x", baseline=("Pixels", b)) for b in (GOOD, VAGUE))
     passing, failing = (verdict({"direction": 1}, finding).note for finding in findings)
