@@ -49,6 +49,13 @@ def _if_frozen(value: Any, otherwise: Any) -> Default:
     return by("architecture", otherwise, frozen=value)
 
 
+def _more_seeds(values: dict[str, Any]) -> int:
+    """The book's digits get ten, unless the reader has asked for another number of seeds."""
+    return (
+        10 if (values["scale"], values["dataset"], values["seeds"]) == ("book", "mnist", 5) else 0
+    )
+
+
 def _benchmark(dataset: str) -> str:
     return "mnist" if dataset == "cmnist" else dataset
 
@@ -84,6 +91,7 @@ class DebiasSettings(Settings):
         by("dataset", _ALL_METHODS, bar=_BAR_METHODS, folders=["plain", "LfF+BE"])
     )
     seeds: _Seeds = default(by("dataset", by_scale(5, smoke=2, quick=2), folders=1))
+    more_seeds: Annotated[int, Field(ge=0, le=100)] = default(_more_seeds)
     sweep_methods: _Methods = default(by_scale(["plain", "LfF", "LfF+BE"], paper=_MAIN_METHODS))
     sweep_seeds: _Seeds = default(by_scale(3, smoke=1, paper=5))
 
