@@ -179,7 +179,9 @@ def findings(
 
     if len(margins := (votes["aligned"] - votes["conflicting"]).dropna()):
         claim, seeds = "vote-drops-conflicting", len(margins)
-        yield _over_seeds(claim, over_seeds(margins), evidence, dataset, percent, seeds)
+        margin = over_seeds(margins)
+        margin = margin._replace(high=min(margin.high, 1.0))
+        yield _over_seeds(claim, margin, evidence, dataset, percent, seeds)
     if dataset == "bffhq" and len(likeness):
         estimate, on = over_seeds(likeness["correlation"]), "one BFFHQ image of each class"
         yield Finding("detectors-look-elsewhere", estimate, "measured, reduced", on)

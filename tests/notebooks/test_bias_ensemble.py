@@ -25,6 +25,7 @@ def test_verdicts_follow_from_the_raw_counts(published_runs):
     expected = stats.ttest_rel(last.loc["LfF+BE"], last.loc["LfF"]).confidence_interval()
     assert claims.loc["be-helps-lff", ["low", "high"]].tolist() == pytest.approx(list(expected))
     assert claims.loc["be-helps-lff", "on"].endswith("with 15 seeds")
+    assert claims["high"].max() <= 1
     assert claims.loc["lff-be-bffhq-1pct", "verdict"] == "not run"
 
 
