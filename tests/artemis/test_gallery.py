@@ -29,14 +29,14 @@ def test_in_a_mixed_folder_the_unlabelled_come_first_and_omissions_are_named(art
 
 
 def test_one_annotators_first_round_gives_another_the_queries(art, tmp_path):
-    collection = Collection(load_gallery(art), tmp_path / "ana.csv")
+    collection = Collection(load_gallery(art), tmp_path / "one.csv")
     for _ in range(6):
         collection.answer(collection.current, None, "awe", "Vast.")
     query = collection.current
     collection.answer(query, query.neighbours[0], "fear", "Too vast.")
-    gallery = load_gallery(art, read_labels(tmp_path / "ana.csv"))
+    gallery = load_gallery(art, read_labels(tmp_path / "one.csv"))
     assert gallery.counts.sum(axis=0).tolist() == [0, 6, 0, 0, 0, 0, 0, 0, 0]
-    assert Collection(gallery, tmp_path / "ben.csv").current.positive
+    assert Collection(gallery, tmp_path / "two.csv").current.positive
 
 
 def test_candidates_are_the_look_alikes(tmp_path):

@@ -7,8 +7,8 @@ from fairrepro.errors import InputError
 
 ROWS = {
     "first.csv": "awe,Vast.,art,a,,First round,1",
-    "ana.csv": "fear,Dark.,art,b,art,a,1",
-    "ben.csv": "anger,Red.,art,b,art,a,1\n,,,No image available,art,a,1",
+    "one.csv": "fear,Dark.,art,b,art,a,1",
+    "two.csv": "anger,Red.,art,b,art,a,1\n,,,No image available,art,a,1",
 }
 
 
@@ -21,7 +21,7 @@ def choose(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("scale", ["smoke", "quick", "book"])
-@pytest.mark.parametrize("named", ["[first.csv, ana.csv, ben.csv]", "."])
+@pytest.mark.parametrize("named", ["[first.csv, one.csv, two.csv]", "."])
 def test_answers_with_a_first_round_need_nothing_else(choose, scale, named):
     files = choose(scale=scale, contrastive=named)
     assert files.histograms is None
@@ -31,10 +31,10 @@ def test_answers_with_a_first_round_need_nothing_else(choose, scale, named):
 
 
 def test_answers_without_one_are_compared_with_the_open_counts(choose):
-    files = choose(contrastive="ana.csv")
+    files = choose(contrastive="one.csv")
     assert files.v1 is None and files.histograms.download_bytes > 0
     with pytest.raises(InputError, match="no first round"):
-        choose(scale="smoke", contrastive="ana.csv")
+        choose(scale="smoke", contrastive="one.csv")
 
 
 def test_a_first_round_joins_the_v1_that_is_named(choose, tmp_path):
@@ -47,6 +47,6 @@ def test_a_first_round_joins_the_v1_that_is_named(choose, tmp_path):
 
 def test_one_more_declined_query_makes_other_data(choose, tmp_path):
     before = choose(contrastive=".").contrastive.identity
-    with (tmp_path / "ana.csv").open("a") as file:
+    with (tmp_path / "one.csv").open("a") as file:
         file.write(",,,No image available,art,a,1\n")
     assert choose(contrastive=".").contrastive.identity != before

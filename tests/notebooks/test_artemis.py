@@ -139,7 +139,7 @@ def test_ones_own_pictures_lead_to_a_form_and_its_answers_are_analysed(tmp_path,
     for name, felt in [("ana", "awe"), ("ben", "amusement")]:
         rows = f"{felt},Vast.,elsewhere,a,,First round,1\nfear,Dark.,elsewhere,b,elsewhere,a,1"
         (tmp_path / f"{name}.csv").write_text(header + rows)
-    options = ["-p", "wikiart", "mine/wikiart", "-p", "contrastive", "[ana.csv, ben.csv]"]
+    options = ["-p", "wikiart", "mine/wikiart", "-p", "contrastive", "[one.csv, two.csv]"]
     out = run(command, tmp_path, *options)
     counts = pd.read_csv(out / "labels.csv", index_col="emotion")[["v1", "Contrastive"]]
     assert counts[counts.any(axis=1)].T.to_dict("list") == {

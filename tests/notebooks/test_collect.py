@@ -23,7 +23,7 @@ def test_an_annotator_labels_chooses_corrects_and_outlives_the_kernel(lab, tab, 
     (folder / "v1.csv").write_text("\n".join(["art_style,painting,emotion,utterance", *labels]))
     notebook = nbformat.read(notebook_path("collect"), 4)
     [cell] = [cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", [])]
-    cell.source += "\npictures, labels, answers = 'art', 'v1.csv', 'ana.csv'"
+    cell.source += "\npictures, labels, answers = 'art', 'v1.csv', 'one.csv'"
     cell.source += "\nimport os, pathlib; pathlib.Path('kernel.pid').write_text(str(os.getpid()))"
     nbformat.write(notebook, folder / "collect.ipynb")
     form = tab.locator(".collect")
@@ -48,7 +48,7 @@ def test_an_annotator_labels_chooses_corrects_and_outlives_the_kernel(lab, tab, 
     box.fill(PERSIAN)
     click("Submit")
     shows("mostly negative")
-    shows("ana.csv: 1.")
+    shows("one.csv: 1.")
     click("Submit")
     shows("Not saved. Choose one of the paintings.")
 
@@ -77,7 +77,7 @@ def test_an_annotator_labels_chooses_corrects_and_outlives_the_kernel(lab, tab, 
         kernel.resume()
     shows("Saved your change")
     expect(form.get_by_text("Not saved yet")).to_be_hidden()
-    first, contrastive = read_rounds(folder / "ana.csv")
+    first, contrastive = read_rounds(folder / "one.csv")
     assert first[["painting", "emotion", "utterance"]].to_numpy().tolist() == [
         ["00", "sadness", PERSIAN]
     ]
@@ -95,4 +95,4 @@ def test_an_annotator_labels_chooses_corrects_and_outlives_the_kernel(lab, tab, 
     tab.evaluate("jupyterapp.commands.execute('notebook:clear-all-cell-outputs')")
     open_form()
     shows("1 of 125 answered")
-    shows("ana.csv: 2.")
+    shows("one.csv: 2.")

@@ -25,7 +25,9 @@ def clip_on_fairface() -> Predictions:
         columns = {words: answers[f"gender|{name}|top-1"] for name, words in _WORDINGS.items()}
         wordings[model] = pd.DataFrame(columns)
     models = pd.DataFrame({model: answers.iloc[:, 0] for model, answers in wordings.items()})
-    return Predictions(labels["gender"], labels[["race", "age"]], models, wordings)
+    race = labels["race"].cat.rename_categories(lambda name: name.replace("_", " "))
+    groups = pd.DataFrame({"race": race, "age": labels["age"]})
+    return Predictions(labels["gender"], groups, models, wordings)
 
 
 def _recorded(kind: str, **settings: str) -> Record:
