@@ -183,7 +183,7 @@ def test_a_full_disk_leaves_the_file_as_it_was(gallery, tmp_path, monkeypatch):
 def test_several_annotators_files_are_read_together(art, tmp_path):
     collection = Collection(load_gallery(art), tmp_path / "all/one.csv")
     for _ in range(7):
-        answer(collection, "Ana's.")
+        answer(collection, "The first's.")
     (tmp_path / "all/two.csv").write_bytes(RELEASED.replace("Baroque", "baroque").encode())
     first, contrastive = read_rounds(tmp_path / "all", tmp_path / "all/one.csv")
     assert first["emotion"].tolist() == ["amusement"] * 6

@@ -136,7 +136,7 @@ def test_a_contribution_holds_the_evidence_and_no_caption_name_or_path(tmp_path,
 def test_ones_own_pictures_lead_to_a_form_and_its_answers_are_analysed(tmp_path, command):
     generated_art.write_artemis(tmp_path / "mine", 8)
     header = "emotion,utterance,art_style,painting,anchor_art_style,anchor_painting,repetition\n"
-    for name, felt in [("ana", "awe"), ("ben", "amusement")]:
+    for name, felt in [("one", "awe"), ("two", "amusement")]:
         rows = f"{felt},Vast.,elsewhere,a,,First round,1\nfear,Dark.,elsewhere,b,elsewhere,a,1"
         (tmp_path / f"{name}.csv").write_text(header + rows)
     options = ["-p", "wikiart", "mine/wikiart", "-p", "contrastive", "[one.csv, two.csv]"]

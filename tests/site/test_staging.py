@@ -14,9 +14,9 @@ def published(folder, **summary):
         return new_code_cell(outputs=[output], metadata={"tags": list(tags)})
 
     injected = new_code_cell(
-        'data_dir = "/home/ann/a&b"', metadata={"tags": ["injected-parameters"]}
+        'data_dir = "/home/user/a&b"', metadata={"tags": ["injected-parameters"]}
     )
-    cells = [injected, cell("a face", "private"), cell("87% on /home/ann/a&amp;b")]
+    cells = [injected, cell("a face", "private"), cell("87% on /home/user/a&amp;b")]
     nbformat.write(new_notebook(cells=cells), folder / "run.ipynb")
     if summary:
         (folder / "run.json").write_text(json.dumps({"chapter": "c", "units": []} | summary))
@@ -25,9 +25,9 @@ def published(folder, **summary):
 
 
 def test_a_run_on_a_readers_files_shows_neither_them_nor_their_path(tmp_path):
-    page = published(tmp_path, files=[], reads=["/home/ann/a&b"])
+    page = published(tmp_path, files=[], reads=["/home/user/a&b"])
     assert "87% on" in page
-    assert "a face" not in page and "/home/ann" not in page
+    assert "a face" not in page and "/home/user" not in page
 
 
 def test_only_a_run_that_is_known_to_have_read_no_file_keeps_its_private_cells(tmp_path):
